@@ -1,0 +1,1 @@
+"""Speed and quality beside peers. Run one with ``python -m benchmarks.NAME``."""

@@ -1,0 +1,1 @@
+"""What every layer shares: labels, validation, tolerances, errors, results and threads."""

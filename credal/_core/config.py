@@ -1,0 +1,55 @@
+"""The settings that a caller can change for a block of code."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from credal._core.validation import as_integer
+
+_n_threads: ContextVar[int | None] = ContextVar("n_threads", default=None)
+_progress: ContextVar[bool] = ContextVar("progress", default=False)
+
+
+@contextmanager
+def config(*, n_threads: int | None = None, progress: bool | None = None) -> Iterator[None]:
+    """Change how batches run, inside a ``with`` block and in the calling thread only.
+
+    Parameters
+    ----------
+    n_threads : int, optional
+        The most threads that a batch may use. The default is one for each core. Results are the
+        same at any number.
+    progress : bool, optional
+        Whether long batches and fits show a progress bar. The default is not to.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> with cr.config(n_threads=1):
+    ...     cr.measures.upper_entropy(cr.ProbabilityIntervals.from_counts([[1, 1], [3, 3]]))
+    array([1., 1.])
+    """
+    threads = _n_threads.set(
+        _n_threads.get() if n_threads is None else as_integer(n_threads, "n_threads", least=1)
+    )
+    bars = _progress.set(_progress.get() if progress is None else bool(progress))
+    try:
+        yield
+    finally:
+        _n_threads.reset(threads)
+        _progress.reset(bars)
+
+
+def thread_limit() -> int:
+    """Return how many threads a batch may use."""
+    if limit := _n_threads.get():
+        return limit
+    # Unlike cpu_count, the affinity respects taskset and cluster schedulers. Only Linux has it.
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def shows_progress() -> bool:
+    """Return whether the caller asked for progress bars."""
+    return _progress.get()

@@ -1,0 +1,17 @@
+"""The tolerances that the manual states."""
+
+import sys
+
+EPS = sys.float_info.epsilon
+
+# Every probability, and every measure in bits, is right to this.
+ACCURACY = 1e-9
+
+# An iterative solver must certify this, which leaves room for a change of base or a difference.
+CERTIFIED = 1e-10
+
+# Two values that differ by less than this share of their scale are a tie.
+TIE = 1e-12
+
+# Input that is off by less than this was rounded, as by float32, and is repaired.
+ROUNDING = 5e-6

@@ -1,0 +1,109 @@
+"""Checks that turn a caller's argument into clean numbers, or say what is wrong with it."""
+
+import math
+import numbers
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.tolerances import ROUNDING
+from credal._core.types import Floats, Mask
+
+
+def as_floats(values: Any, name: str, *, ndim: Collection[int] | None = None) -> Floats:
+    """Return the values as float64, perhaps without a copy, so the result must not be changed."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
+    if ndim is not None and array.ndim not in ndim:
+        allowed = " or ".join(map(str, ndim))
+        raise InputError(f"{name} must have {allowed} dimensions, but has shape {array.shape}")
+    return array
+
+
+def first_index(bad: Mask) -> tuple[int, ...]:
+    """Return the position of the first true entry."""
+    return tuple(int(i) for i in np.unravel_index(np.argmax(bad), np.shape(bad)))
+
+
+def entry_name(name: str, index: Sequence[int]) -> str:
+    """Name an entry as the caller would index it, such as ``lower[3, 1]``."""
+    return f"{name}[{', '.join(map(str, index))}]" if index else name
+
+
+def check_range(array: Floats, name: str, low: float, high: float, *, slack: float = 0.0) -> None:
+    """Refuse entries that are NaN, infinite, or outside [low, high] by more than the slack."""
+    if array.size == 0:
+        return
+    least, greatest = array.min(), array.max()  # two passes, and no temporary as large as the input
+    if low - slack <= least and greatest <= high + slack and np.isfinite([least, greatest]).all():
+        return
+    index = first_index(~(np.isfinite(array) & (low - slack <= array) & (array <= high + slack)))
+    rule = f"between {low:g} and {high:g}" if high < math.inf else f"at least {low:g}"
+    rule = rule if np.isfinite(array[index]) else "finite"
+    raise InputError(f"{entry_name(name, index)} must be {rule}, but is {array[index]:.10g}")
+
+
+def as_finite(
+    values: Any,
+    name: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    ndim: Collection[int] | None = None,
+) -> Floats:
+    """Return the values as `as_floats` does, checked to be finite and in [low, high]."""
+    array = as_floats(values, name, ndim=ndim)
+    check_range(array, name, low, high)
+    return array
+
+
+def as_distributions(values: Any, name: str, *, ndim: Collection[int] | None = None) -> Floats:
+    """Return a new array of distributions along the last axis, with rounding repaired."""
+    array = as_floats(values, name, ndim=ndim)
+    if array.ndim == 0:
+        raise InputError(f"{name} must hold a probability for each outcome, but is {array}")
+    check_range(array, name, 0, 1, slack=ROUNDING)
+    array = np.maximum(array, 0.0, order="C")
+    totals = np.asarray(np.einsum("...k->...", array))  # faster than sum on a short axis
+    if totals.size and max(totals.max() - 1, 1 - totals.min()) > ROUNDING:
+        index = first_index(np.abs(totals - 1) > ROUNDING)
+        raise InputError(
+            f"{entry_name(name, index)} must sum to 1, but sums to {totals[index]:.10g}"
+        )
+    array /= totals[..., None]
+    return array
+
+
+def as_number(
+    value: Any, name: str, low: float = -math.inf, high: float = math.inf, *, strict: bool = False
+) -> float:
+    """Return one finite number in [low, high], or in (low, high) if `strict`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise InputError(f"{name} must be a number, but is {value!r}")
+    number = float(value)
+    inside = low < number < high if strict else low <= number <= high
+    if not (inside and math.isfinite(number)):
+        interval = f"({low:g}, {high:g})" if strict else f"[{low:g}, {high:g}]"
+        raise InputError(f"{name} must be a finite number in {interval}, but is {number:.10g}")
+    return number
+
+
+def as_integer(value: Any, name: str, *, least: int) -> int:
+    """Return one whole number that is no less than `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, but is {value!r}")
+    return int(value)
+
+
+def as_option(value: Any, name: str, options: Collection[str]) -> str:
+    """Return the value if it is one of the named options."""
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, but is {value!r}")
+    return value
