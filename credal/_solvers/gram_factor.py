@@ -1,0 +1,62 @@
+"""The factor ``L D L^T`` of a Gram matrix, kept up to date as vectors join and leave.
+
+One square array holds it: `L` below the diagonal, and the reciprocals of `D` on it.
+"""
+
+from credal._core.types import Floats
+from credal._solvers.jit import inlined
+
+# This share of the diagonal is added to it, so that dependent vectors can be factored.
+RIDGE = 1e-13
+
+
+@inlined
+def append(factor: Floats, size: int) -> None:
+    """Add a vector to `size` others, given its products with them and itself in row `size`."""
+    for i in range(size):
+        entry = factor[size, i]
+        for j in range(i):
+            entry -= factor[i, j] * factor[size, j]
+        factor[size, i] = entry
+    pivot = factor[size, size]
+    ridge = RIDGE * pivot
+    for i in range(size):
+        entry = factor[size, i]
+        factor[size, i] = entry * factor[i, i]
+        pivot -= entry * factor[size, i]
+    factor[size, size] = 1.0 / (max(pivot, 0.0) + ridge)
+
+
+@inlined
+def remove(factor: Floats, size: int, position: int, spare: Floats) -> None:
+    """Take out one of `size` vectors, by a rank-one update of the rows after it."""
+    weight = 1.0 / factor[position, position]
+    for i in range(position, size - 1):
+        for j in range(position):
+            factor[i, j] = factor[i + 1, j]
+        rest = factor[i + 1, position]
+        for j in range(position, i):
+            entry = factor[i + 1, j + 1]
+            rest -= spare[0, j] * entry
+            factor[i, j] = entry + spare[1, j] * rest
+        kept = 1.0 / (1.0 + weight * rest * rest * factor[i + 1, i + 1])
+        factor[i, i] = factor[i + 1, i + 1] * kept
+        spare[0, i] = rest
+        spare[1, i] = weight * rest * factor[i, i]
+        weight *= kept
+
+
+@inlined
+def solve(factor: Floats, size: int, vector: Floats) -> None:
+    """Multiply the first `size` entries by the inverse of the Gram matrix, in place."""
+    for i in range(size):
+        entry = vector[i]
+        for j in range(i):
+            entry -= factor[i, j] * vector[j]
+        vector[i] = entry
+    for i in range(size):
+        vector[i] *= factor[i, i]
+    for i in range(size - 1, 0, -1):
+        entry = vector[i]
+        for j in range(i):
+            vector[j] -= factor[i, j] * entry
