@@ -35,9 +35,10 @@ _ACCEPTED = CERTIFIED / 4 - SMOOTHING
 _PATIENCE = 60  # steps after which `_ACCEPTED` will do
 _MAX_STEPS = 200
 
-# A small gap alone puts p within its square root of the optimum. After a Newton step this short,
-# the error is about the square of the step.
+# A small gap alone only puts p within its square root of the optimum. So the last step must also
+# be short, and so must the next, which is predicted from the fall in the gap.
 _SHORT_STEP = 1e-6
+_CLOSE = 1e-11
 
 
 def max_entropy(points: Floats) -> Floats:
@@ -101,10 +102,12 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
                 active[size] = j
                 size += 1
 
-        moved = math.inf
+        moved, last_gap = math.inf, 1.0
         for count in range(max_steps + 1):
             gap, noise = _slopes(points, w, p, logs, pull, slopes)
-            if gap <= 0 or (gap <= _AIM and moved <= _SHORT_STEP):
+            if gap <= EPS * noise:
+                break
+            if gap <= _AIM and moved <= _SHORT_STEP and moved * gap <= _CLOSE * last_gap:
                 break
             if count >= min(_PATIENCE, max_steps) and gap <= _ACCEPTED:
                 break
@@ -148,7 +151,7 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
 
             _normalise(x)
             on_target = _search_line(points, w, x, slopes, floor, p, logs, q, q_logs)
-            moved = 0.0
+            moved, last_gap = 0.0, gap
             for k in range(n_outcomes):
                 moved = max(moved, abs(q[k] - p[k]))
                 p[k], logs[k] = q[k], q_logs[k]
@@ -338,7 +341,7 @@ def _search_line(
     for k in range(len(p)):
         rise += (q[k] - p[k]) * (q_logs[k] - logs[k])
         gentle &= q_logs[k] - logs[k] > -0.5
-    # The model holds unless a probability collapses, and a step that overshoots by half still gains.
+    # The model holds unless a probability collapses, and an overshoot by half still gains.
     if gentle or rise <= 1.5 * fall or fall <= 0:
         for j in range(len(w)):
             w[j] = x[j]
