@@ -1,0 +1,47 @@
+"""A column of class labels, checked and turned into codes."""
+
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.types import Ints
+
+
+def encode_labels(y: Any, name: str = "y") -> tuple[list[Any], Ints]:
+    """Return the distinct labels, in no stated order, and each row's position among them."""
+    # NumPy would turn the list ["a", nan] into text, and hide that a label is missing.
+    column = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1:
+        raise InputError(f"{name} must hold one label a row, but has shape {column.shape}")
+    labels, codes = _distinct(column, name)
+    missing = np.array([_is_missing(label) for label in labels], dtype=bool)
+    if missing.any():
+        rows = np.flatnonzero(missing[codes])
+        raise InputError(
+            f"{name}[{rows[0]}] is a missing label ({column[rows[0]]}); "
+            f"drop the rows that have none ({len(rows)} of {len(column)})"
+        )
+    return labels, codes
+
+
+def _distinct(column: np.ndarray, name: str) -> tuple[list[Any], Ints]:
+    if column.dtype.kind in "biuf":
+        distinct, codes = np.unique(column, return_inverse=True)
+        return distinct.tolist(), codes
+    # Hashing is faster than sorting text, and copes with labels of mixed types.
+    cells = column.tolist()
+    try:
+        position = {label: code for code, label in enumerate(dict.fromkeys(cells))}
+    except TypeError as error:
+        raise InputError(f"{name} must hold one label a row: {error}") from None
+    return list(position), np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA is neither equal nor unequal to itself
+        return True

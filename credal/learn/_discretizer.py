@@ -1,0 +1,164 @@
+"""Cutting numeric columns into the bins that the classes call for."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from credal import _solvers
+from credal._core.class_labels import encode_labels
+from credal._core.errors import InputError
+from credal._core.threads import map_blocks
+from credal._core.types import Floats, Ints
+from credal._core.validation import as_finite
+
+# Roughly the operations for one cell: its share of a sort, and a few passes with logarithms.
+_CELL_COST = 16
+
+
+def mdl_cuts(values: Floats, labels: Ints, weights: Floats) -> Floats:
+    """Return the sorted cuts of one column, from class codes and weights that are counts.
+
+    Rows with a NaN value or no weight are ignored. A value equal to a cut lies below it.
+    """
+    values, weights = np.asarray(values, np.float64), np.asarray(weights, np.float64)
+    labels = np.asarray(labels, np.intp)
+    kept = (weights > 0) & ~np.isnan(values)
+    if not kept.all():
+        values, labels, weights = values[kept], labels[kept], weights[kept]
+    if len(values) < 2:
+        return np.empty(0)
+    values = np.ascontiguousarray(values)
+    order = np.argsort(values)
+    values = values[order]
+    splits = _solvers.mdl.split_positions(values, labels[order], weights[order], labels.max() + 1)
+    below, above = values[splits - 1], values[splits]
+    with np.errstate(invalid="ignore"):
+        middle = below / 2 + above / 2
+    # Neighbouring floats, and infinities, have no number halfway between them.
+    return np.where((below <= middle) & (middle < above), middle, below)
+
+
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Cut numeric columns into bins by the minimum description length rule.
+
+    This is the method of Fayyad and Irani (1993). A column is split where the classes are best
+    separated, again and again, for as long as a split saves more bits than it costs. A column that
+    says nothing about the class gets one bin. NaN is ignored in `fit` and kept by `transform`.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        The sorted cuts of each column. Bin i holds the values in ``(cuts[i - 1], cuts[i]]``.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from credal import learn
+    >>> X = [[1], [2], [3], [4], [11], [12], [13], [14]]
+    >>> y = ["low"] * 4 + ["high"] * 4
+    >>> discretizer = learn.MDLDiscretizer().fit(X, y)
+    >>> discretizer.cuts_
+    [array([7.5])]
+    >>> discretizer.transform([[0], [9], [float("nan")]]).ravel()
+    array([ 0.,  1., nan])
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the cuts of each column.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, F)
+            Numbers, with NaN for missing.
+        y : array-like of shape (N,)
+            The classes.
+        sample_weight : array-like of shape (N,), optional
+            How many rows each row stands for. These are counts, so their scale matters.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> X, y = [[1], [2], [3], [4]], ["a", "a", "b", "a"]
+        >>> learn.MDLDiscretizer().fit(X, y).cuts_
+        [array([], dtype=float64)]
+        >>> learn.MDLDiscretizer().fit(X, y, sample_weight=[20, 20, 20, 20]).cuts_
+        [array([2.5, 3.5])]
+        """
+        if y is None:
+            raise InputError("MDLDiscretizer requires y to be passed, but the target y is None")
+        table = self._as_table(X, reset=True)
+        labels = _class_codes(y, len(table))
+        weights = _as_weights(sample_weight, len(table))
+
+        def cut(block: slice) -> np.ndarray:
+            cuts = (mdl_cuts(column, labels, weights) for column in table.T[block])
+            return np.fromiter(cuts, object)
+
+        self.cuts_ = list(map_blocks(cut, table.shape[1], cost=_CELL_COST * len(table)))
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return the bin of each cell, counted from 0, or NaN where the cell is NaN.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> discretizer = learn.MDLDiscretizer().fit([[1], [3]] * 5, ["a", "b"] * 5)
+        >>> discretizer.transform([[2], [2.1]])
+        array([[0.],
+               [1.]])
+        """
+        check_is_fitted(self, "cuts_")
+        table = self._as_table(X, reset=False)
+        cut_columns = [(j, cuts) for j, cuts in enumerate(self.cuts_) if len(cuts)]
+
+        def bin_rows(rows: slice) -> Floats:
+            block = table[rows]
+            bins = np.zeros(block.shape)
+            for j, cuts in cut_columns:
+                bins[:, j] = cuts.searchsorted(block[:, j], side="left")
+            bins[np.isnan(block)] = np.nan
+            return bins
+
+        return map_blocks(bin_rows, len(table), cost=table.shape[1])
+
+    def _as_table(self, X: Any, *, reset: bool) -> Floats:
+        try:
+            return validate_data(
+                self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
+            )
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+
+def _class_codes(y: Any, n_rows: int) -> Ints:
+    classes, codes = encode_labels(y)
+    if len(codes) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but y has {len(codes)}")
+    for label in classes:
+        if isinstance(label, float) and not label.is_integer():
+            raise InputError(f"y must hold classes, but holds continuous values such as {label}")
+    return codes
+
+
+def _as_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = as_finite(sample_weight, "sample_weight", 0, ndim=(1,))
+    if len(weights) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but sample_weight has {len(weights)}")
+    if not weights.any():
+        raise InputError("sample_weight is zero in every row")
+    return weights
