@@ -1,0 +1,122 @@
+"""The mean utility of predicted sets, and the report that sums them up."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from credal._core.utilities import Utility
+from credal.metrics._tally import Tally, tally
+
+
+@dataclass(frozen=True)
+class SetReport:
+    """What `set_report` returns. It prints as a table."""
+
+    determinacy: float
+    single_accuracy: float
+    set_accuracy: float
+    indeterminate_size: float
+    coverage: float
+    mean_size: float
+    u65: float
+    u80: float
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name:<18} {value:7.3f}" for name, value in asdict(self).items())
+
+
+def set_utility(y: Any, sets: Any, *, classes: Any, utility: Utility = "u65") -> float:
+    """Return the mean utility of predicted sets.
+
+    A set is worth ``g(size)`` if it holds the true class, and 0 if not (eq. 42 in Hüllermeier and
+    Waegeman, 2021). On sets of one class, each of the named utilities is plain accuracy.
+
+    Parameters
+    ----------
+    y : array-like of shape (N,)
+        The true labels. One that is not in `classes` is a miss.
+    sets : boolean array-like of shape (N, K)
+        The predicted sets, as ``predict_set`` gives them.
+    classes : array-like of shape (K,)
+        The label of each column of `sets`, such as a model's ``classes_``.
+    utility : {"u65", "u80", "discounted", "f1", "recall"} or callable
+        A callable takes a size from 1 to K, and returns a number in [0, 1].
+
+    Examples
+    --------
+    >>> from credal import metrics
+    >>> y, sets = ["cat", "dog"], [[True, False], [True, True]]
+    >>> metrics.set_utility(y, sets, classes=["cat", "dog"])
+    0.825
+    >>> metrics.set_utility(y, sets, classes=["cat", "dog"], utility=lambda size: size**-2)
+    0.625
+    """
+    return tally(y, sets, classes).mean_utility(utility)
+
+
+def set_report(y: Any, sets: Any, *, classes: Any) -> SetReport:
+    """Sum up how often predicted sets commit to one class, and how often they are right.
+
+    Parameters
+    ----------
+    y : array-like of shape (N,)
+        The true labels. One that is not in `classes` is a miss.
+    sets : boolean array-like of shape (N, K)
+        The predicted sets, as ``predict_set`` gives them. An empty one is a miss, and is neither
+        a single class nor several.
+    classes : array-like of shape (K,)
+        The label of each column of `sets`, such as a model's ``classes_``.
+
+    Returns
+    -------
+    SetReport
+        A frozen dataclass that prints as a table. A mean over no rows is NaN.
+
+        determinacy
+            The share of the rows that get a single class.
+        single_accuracy
+            The share of those on which it is right.
+        set_accuracy, indeterminate_size
+            Among the sets of several classes, the share that hold the truth, and their mean size.
+        coverage, mean_size
+            The same two, among all the sets.
+        u65, u80
+            The mean utilities that value a right pair at 0.65 and at 0.80.
+
+    Examples
+    --------
+    >>> from credal import metrics
+    >>> sets = [[True, False], [True, False], [False, True], [True, True]]
+    >>> print(metrics.set_report(["cat", "dog", "dog", "dog"], sets, classes=["cat", "dog"]))
+    determinacy          0.750
+    single_accuracy      0.667
+    set_accuracy         1.000
+    indeterminate_size   2.000
+    coverage             0.750
+    mean_size            1.250
+    u65                  0.66...
+    u80                  0.700
+    """
+    return summarize(tally(y, sets, classes))
+
+
+def summarize(counts: Tally) -> SetReport:
+    """Return the report of sets that have been counted."""
+    rows, hits = counts
+    members = rows * np.arange(len(rows))
+
+    def ratio(part: np.ndarray, whole: np.ndarray) -> float:
+        return float(part.sum() / whole.sum()) if whole.any() else math.nan
+
+    return SetReport(
+        determinacy=ratio(rows[1:2], rows),
+        single_accuracy=ratio(hits[1:2], rows[1:2]),
+        set_accuracy=ratio(hits[2:], rows[2:]),
+        indeterminate_size=ratio(members[2:], rows[2:]),
+        coverage=ratio(hits, rows),
+        mean_size=ratio(members, rows),
+        u65=counts.mean_utility("u65"),
+        u80=counts.mean_utility("u80"),
+    )
