@@ -1,0 +1,55 @@
+"""The pycon blocks of the README and the manual run, and print what they show."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^ *```pycon *\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+
+
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def blocks(text):
+    """The page with all but its pycon blocks blanked, so that failures name the right line."""
+    pieces = BLOCK.split(text)
+    pieces[::2] = ["\n" * (prose.count("\n") + 1) for prose in pieces[::2]]
+    return "".join(pieces)
+
+
+def failures(text, name):
+    test = doctest.DocTestParser().get_doctest(blocks(text), {"__name__": "page"}, name, name, 0)
+    flags, report = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS, []
+    doctest.DocTestRunner(verbose=False, optionflags=flags).run(test, out=report.append)
+    return "".join(report)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text(encoding="utf-8")
+    assert not re.search(r"^ *>>> ", BLOCK.sub("", text), re.MULTILINE), "use a ```pycon block"
+    if report := failures(text, page_id(page)):
+        pytest.fail(report, pytrace=False)
+
+
+def test_the_readme_has_an_example():
+    assert ">>> " in blocks(PAGES[0].read_text(encoding="utf-8"))
+
+
+def test_blocks_share_names_and_a_wrong_output_fails():
+    page = "Text\n```pycon\n>>> x = 2\n```\nMore\n\n```pycon\n>>> x\n{}\n```\nEnd\n"
+    assert not failures(page.format(2), "page.md")
+    assert '"page.md", line 8' in failures(page.format(3), "page.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_links_to_files_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\(([^):#\s]+)(?:#[^)]*)?\)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
