@@ -36,7 +36,7 @@ _PATIENCE = 60  # steps after which `_ACCEPTED` will do
 _MAX_STEPS = 200
 
 # A small gap alone only puts p within its square root of the optimum. So the last step must also
-# be short, and so must the next, which is predicted from the fall in the gap.
+# be short, and so must the next, which is predicted from the fall in the tilt.
 _SHORT_STEP = 1e-6
 _CLOSE = 1e-11
 
@@ -102,12 +102,12 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
                 active[size] = j
                 size += 1
 
-        moved, last_gap = math.inf, 1.0
+        moved, last_tilt = math.inf, 1.0
         for count in range(max_steps + 1):
-            gap, noise = _slopes(points, w, p, logs, pull, slopes)
-            if gap <= EPS * noise:
+            gap, tilt, noise = _slopes(points, w, p, logs, pull, slopes)
+            if tilt <= noise:
                 break
-            if gap <= _AIM and moved <= _SHORT_STEP and moved * gap <= _CLOSE * last_gap:
+            if gap <= _AIM and moved <= _SHORT_STEP and moved * tilt <= _CLOSE * last_tilt:
                 break
             if count >= min(_PATIENCE, max_steps) and gap <= _ACCEPTED:
                 break
@@ -121,10 +121,10 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
                 _load(points, active[i], p, inverse, offsets, factor, i)
                 spread += w[active[i]] * factor[i, i]
             # The sum of x strays from 1 by at most gap / stiffness.
-            stiffness = min(spread, 1.0) + 100 * gap
+            stiffness = min(spread, 1.0) + 100 * max(gap, noise)
             for i in range(size):
                 _stiffen(factor, i, stiffness)
-            tolerance = 1e-4 * gap + 2 * EPS * (noise + stiffness)
+            tolerance = 1e-4 * gap + 2 * (noise + EPS * stiffness)
 
             # If no other point is downhill, stay on this face. The next slopes will check that.
             same_face = on_target
@@ -151,7 +151,7 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
 
             _normalise(x)
             on_target = _search_line(points, w, x, slopes, floor, p, logs, q, q_logs)
-            moved, last_gap = 0.0, gap
+            moved, last_tilt = 0.0, tilt
             for k in range(n_outcomes):
                 moved = max(moved, abs(q[k] - p[k]))
                 p[k], logs[k] = q[k], q_logs[k]
@@ -189,15 +189,19 @@ def _mix(points: Floats, weights: Floats, floor: float, p: Floats, logs: Floats)
 @inlined
 def _slopes(
     points: Floats, w: Floats, p: Floats, logs: Floats, centred: Floats, slopes: Floats
-) -> tuple[float, float]:
-    """Fill in the slope towards each point. Return the gap, and the size of the terms summed."""
+) -> tuple[float, float, float]:
+    """Fill in the slope towards each point. Return the gap, the tilt, and their rounding error.
+
+    The gap is the steepest slope downhill. The tilt also counts slopes uphill to points with
+    weight, since a stray weight of 1e-8 can leave a gap of only 1e-16.
+    """
     mean = noise = 0.0
     for k in range(len(p)):
         mean += p[k] * logs[k]
     for k in range(len(p)):
         centred[k] = logs[k] - mean
         noise += p[k] * abs(centred[k])
-    level, least = 0.0, math.inf
+    level, least, greatest = 0.0, math.inf, -math.inf
     for j in range(len(w)):
         slope = 0.0
         for k in range(len(p)):
@@ -205,9 +209,10 @@ def _slopes(
         slopes[j] = slope
         level += w[j] * slope
         least = min(least, slope)
+        greatest = max(greatest, slope if w[j] > 0 else -math.inf)
     for j in range(len(w)):
         slopes[j] -= level
-    return level - least, noise
+    return level - least, max(level - least, greatest - level), EPS * (noise + EPS)
 
 
 @inlined
