@@ -35,10 +35,9 @@ _ACCEPTED = CERTIFIED / 4 - SMOOTHING
 _PATIENCE = 60  # steps after which `_ACCEPTED` will do
 _MAX_STEPS = 200
 
-# A small gap alone only puts p within its square root of the optimum. So the last step must also
-# be short, and so must the next, which is predicted from the fall in the tilt.
-_SHORT_STEP = 1e-6
-_CLOSE = 1e-11
+# A small gap only puts p within its square root of the optimum. So the steps go on until the
+# slopes are rounding errors, or until no probability moves by more than this.
+_SETTLED = 1e-11
 
 
 def max_entropy(points: Floats) -> Floats:
@@ -102,12 +101,10 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
                 active[size] = j
                 size += 1
 
-        moved, last_tilt = math.inf, 1.0
+        moved = math.inf
         for count in range(max_steps + 1):
             gap, tilt, noise = _slopes(points, w, p, logs, pull, slopes)
-            if tilt <= noise:
-                break
-            if gap <= _AIM and moved <= _SHORT_STEP and moved * tilt <= _CLOSE * last_tilt:
+            if tilt <= 4 * noise or (gap <= _AIM and moved <= _SETTLED):
                 break
             if count >= min(_PATIENCE, max_steps) and gap <= _ACCEPTED:
                 break
@@ -151,7 +148,7 @@ def _maximise(hulls: Floats, weights: Floats, members: Floats, warm: bool, max_s
 
             _normalise(x)
             on_target = _search_line(points, w, x, slopes, floor, p, logs, q, q_logs)
-            moved, last_tilt = 0.0, tilt
+            moved = 0.0
             for k in range(n_outcomes):
                 moved = max(moved, abs(q[k] - p[k]))
                 p[k], logs[k] = q[k], q_logs[k]
