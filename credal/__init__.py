@@ -1,5 +1,8 @@
 """Exact reasoning and classification under imprecise probability."""
 
+from typing import TYPE_CHECKING
+
+from credal import decision, measures, metrics
 from credal._core.config import config
 from credal._core.errors import (
     CredalError,
@@ -8,6 +11,36 @@ from credal._core.errors import (
     SolverError,
     SureLossError,
 )
+from credal._core.lazy import submodule_getter as _submodule_getter
 from credal._core.results import Bracket, Uncertainty
+from credal._sets.ball import TotalVariationBall
+from credal._sets.base import CredalSet
+from credal._sets.hull import ConvexHull
+from credal._sets.intervals import ProbabilityIntervals
+from credal._sets.mobius import MobiusMasses
+
+if TYPE_CHECKING:
+    from credal import learn as learn
+else:
+    __getattr__ = _submodule_getter(__name__)
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Bracket",
+    "ConvexHull",
+    "CredalError",
+    "CredalSet",
+    "CredalWarning",
+    "IntractableError",
+    "MobiusMasses",
+    "ProbabilityIntervals",
+    "SolverError",
+    "SureLossError",
+    "TotalVariationBall",
+    "Uncertainty",
+    "config",
+    "decision",
+    "measures",
+    "metrics",
+]

@@ -26,6 +26,10 @@ class InputError(CredalError, ValueError):
     """Bad input. The message names the argument, the row or label, and the value."""
 
 
+class IndexingError(InputError, IndexError):
+    """An index that selects nothing from a batch."""
+
+
 class SureLossError(InputError):
     """No distribution meets the constraints, so the credal set would be empty.
 

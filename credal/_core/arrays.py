@@ -1,0 +1,33 @@
+"""Small array operations that the sets and their solvers share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from credal._core.threads import BLOCK
+from credal._core.types import Floats, Mask
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """Return a contiguous read-only view, which also gives a kernel one signature to compile."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def chunks(length: int, width: float) -> Iterator[slice]:
+    """Cut a length into slices that hold about one block, at `width` numbers an item."""
+    step = max(1, int(BLOCK / max(width, 1)))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def event_masks(events: slice, n_outcomes: int) -> Mask:
+    """Return a range of events as rows of a mask. Bit k of an event's number is outcome k."""
+    return (np.arange(events.start, events.stop)[:, None] >> np.arange(n_outcomes)) & 1 == 1
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """Divide non-negative numbers, with x/0 infinite and 0/0 one."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        quotient = numerator / denominator
+    return np.where(np.isnan(quotient), 1.0, quotient)

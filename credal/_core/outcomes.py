@@ -1,0 +1,155 @@
+"""Outcome labels, and the reading of events and labelled arrays against them."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.types import Floats, Mask
+from credal._core.validation import as_finite, as_floats
+
+
+class Outcomes:
+    """The distinct labels of a finite space, in order."""
+
+    def __init__(self, labels: Any, name: str = "outcomes") -> None:
+        if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
+            raise InputError(
+                f"{name} must be labels in order, such as ['a', 'b'] or range(3), "
+                f"but is {reprlib.repr(labels)}"
+            )
+        self.labels: tuple[Any, ...] = tuple(map(_plain, labels))
+        if not self.labels:
+            raise InputError(f"{name} must hold at least one outcome")
+        for label in self.labels:
+            if not _is_label(label):
+                raise InputError(
+                    f"{name} must be hashable, and neither missing nor frozensets, "
+                    f"but one is {label!r}"
+                )
+        self._positions = {label: k for k, label in enumerate(self.labels)}
+        if len(self._positions) < len(self.labels):
+            [(label, _)] = Counter(self.labels).most_common(1)
+            raise InputError(f"{name} must be distinct, but {label!r} is repeated")
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __str__(self) -> str:
+        return reprlib.repr(self.labels)
+
+    def position(self, label: Any, name: str) -> int:
+        """Return the position of one outcome."""
+        if not self._has(label):
+            raise InputError(f"{name} has the unknown outcome {_plain(label)!r}, not in {self}")
+        position = self._positions[label]
+        if isinstance(label, bool | np.bool_) and not isinstance(self.labels[position], bool):
+            raise InputError(
+                f"{name} must name outcomes, but holds the boolean {label}. "
+                "For a mask, pass the outcomes at which it is true"
+            )
+        return position
+
+    def mask(self, event: Any, name: str = "event") -> Mask:
+        """Return which outcomes are in the event: one outcome, or else a collection of them."""
+        if isinstance(event, Mapping):
+            raise InputError(f"{name} must be an outcome or a collection of them, not a mapping")
+        if isinstance(event, np.ndarray):
+            event = event.tolist()
+        single = self._has(event) or isinstance(event, str | bytes)
+        members = event if isinstance(event, Iterable) and not single else [event]
+        mask = np.zeros(len(self), dtype=bool)
+        for member in members:
+            if isinstance(member, bool | np.bool_) and not self._has(member):
+                raise InputError(f"{name} must name outcomes, but holds the boolean {member}")
+            mask[self.position(member, name)] = True
+        return mask
+
+    def select(self, mask: Mask) -> list[Any]:
+        """Return the outcomes at which the mask is true."""
+        return [self.labels[k] for k in np.flatnonzero(mask)]
+
+    def arrange(self, values: Any, name: str, *, ndim: Collection[int] | None = None) -> Floats:
+        """Return numbers whose last axis follows the outcomes. Labelled input goes by label."""
+        keys = _keys(values)
+        if keys is not None and isinstance(values, list | tuple):
+            values = [self.arrange(row, f"{name}[{i}]") for i, row in enumerate(values)]
+        elif keys is not None:
+            order = self._order(keys, name)
+            if isinstance(values, Mapping):
+                values = np.moveaxis(as_floats(list(values.values()), name), 0, -1)
+            values = as_floats(values, name)[..., order]
+        array = as_floats(values, name, ndim=ndim)
+        if array.shape[-1:] != (len(self),):
+            raise InputError(
+                f"{name} must have a last axis of length {len(self)}, one value for each of the "
+                f"outcomes {self}, but has shape {array.shape}"
+            )
+        return array
+
+    def gamble(self, values: Any, name: str = "gamble") -> Floats:
+        """Return finite payoffs whose last axis follows the outcomes."""
+        return as_finite(self.arrange(values, name), name)
+
+    def _has(self, label: Any) -> bool:
+        try:
+            return label in self._positions
+        except TypeError:  # unhashable, so no outcome
+            return False
+
+    def _order(self, keys: Iterable[Any], name: str) -> list[int]:
+        """Return where each outcome stands among the keys, which must name each once."""
+        given = Outcomes(list(keys), f"the labels of {name}")
+        for key in given.labels:
+            self.position(key, name)
+        for label in self.labels:
+            if not given._has(label):
+                raise InputError(f"{name} has no value for the outcome {label!r}")
+        return [given._positions[label] for label in self.labels]
+
+
+def read_outcomes(
+    values: Any, name: str, outcomes: Any, *, ndim: Collection[int]
+) -> tuple[Floats, Outcomes]:
+    """Return a constructor's numbers and outcomes: those given, its own labels, or 0..K-1."""
+    if outcomes is not None:
+        space = Outcomes(outcomes)
+    elif (keys := _keys(values)) is not None:
+        space = Outcomes(list(keys), f"the labels of {name}")
+    else:
+        values = as_floats(values, name, ndim=ndim)
+        if values.shape[-1] == 0:
+            raise InputError(f"{name} must have at least one outcome, but has shape {values.shape}")
+        space = _numbered(values.shape[-1])
+    return space.arrange(values, name, ndim=ndim), space
+
+
+@lru_cache(maxsize=16)
+def _numbered(size: int) -> Outcomes:
+    return Outcomes(range(size))
+
+
+def _keys(values: Any) -> Iterable[Any] | None:
+    """Return the labels of a mapping, a Series, a frame or a list of these, and else None."""
+    if isinstance(values, list | tuple):
+        return _keys(values[0]) if values else None
+    if hasattr(values, "columns") and len(getattr(values, "shape", ())) == 2:
+        return values.columns
+    return values.keys() if hasattr(values, "keys") else None
+
+
+def _plain(label: Any) -> Any:
+    """Return a NumPy number or string as Python's own, which prints better."""
+    return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+
+
+def _is_label(label: Hashable) -> bool:
+    try:
+        hash(label)
+        return bool(label == label) and not isinstance(label, frozenset)
+    except TypeError:  # unhashable, or pandas's NA
+        return False

@@ -1,0 +1,1 @@
+"""`CredalSet`, and one module for each representation."""

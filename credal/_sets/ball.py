@@ -1,0 +1,77 @@
+"""The credal set of all distributions near one."""
+
+from typing import Any
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import frozen
+from credal._core.outcomes import read_outcomes
+from credal._core.tolerances import ACCURACY, EPS
+from credal._core.types import Floats, Mask
+from credal._core.validation import as_distributions, as_finite
+from credal._sets.base import CredalSet, one_for_each
+from credal._sets.limits import check_streamed_events, too_many_vertices
+
+
+class TotalVariationBall(CredalSet):
+    """All distributions that give each event a probability within `radius` of the centre's.
+
+    The distance is half the sum of the absolute differences.
+
+    Parameters
+    ----------
+    center : array_like of shape (K,) or (N, K)
+        The distribution at the centre. A mapping, Series or frame is read by label.
+    radius : float or array_like of shape (N,)
+        The mass that may move, from 0 to 1.
+    outcomes : sequence, optional
+        The labels of the outcomes. By default those of `center`, or else ``0..K-1``.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> cr.TotalVariationBall([0.5, 0.5, 0], 0.25).bounds()
+    (array([0.25, 0.25, 0.  ]), array([0.75, 0.75, 0.25]))
+    """
+
+    _rows = ("_center", "_radius")
+    _two_monotone = True
+
+    def __init__(self, center: Any, radius: Any, *, outcomes: Any = None) -> None:
+        center, space = read_outcomes(center, "center", outcomes, ndim=(1, 2))
+        radius = as_finite(radius, "radius", 0, 1, ndim=(0, 1))
+        center, radius = one_for_each(as_distributions(center, "center"), radius, "radius")
+        super().__init__(space, center.shape[:-1])
+        self._center, self._radius = frozen(np.atleast_2d(center)), frozen(radius.flatten())
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        return _solvers.balls.shift(self._center, self._radius, frozen(np.argsort(gambles)))
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        if self._k == 1:
+            return self._center.copy(), self._center.copy()
+        radius = self._radius[:, None]
+        lower = self._center - radius
+        return np.where(lower > 4 * EPS * radius, lower, 0.0), np.minimum(self._center + radius, 1)
+
+    def _contains(self, points: Floats) -> Mask:
+        distances = np.abs(points - self._center[:, None]).sum(axis=2) / 2
+        return distances <= self._radius[:, None] + ACCURACY
+
+    def _vertices(self, limit: int) -> Floats:
+        vertices = _solvers.box_vertices.of_ball(self._center[0], self._radius[0], limit)
+        if vertices is None:
+            raise too_many_vertices(limit)
+        return vertices
+
+    def _max_entropy(self) -> Floats:
+        return _solvers.balls.max_entropy(self._center, self._radius)
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        # Moving mass from the smallest classes to the largest gives a member that majorises all.
+        return _solvers.hulls.min_entropy(frozen(self._minimizers(-self._center[:, None])))
+
+    def _hartley(self) -> Floats:
+        check_streamed_events(self._k, 2)
+        return _solvers.hartley.of_balls(self._center, self._radius)

@@ -1,0 +1,340 @@
+"""The public methods of every credal set."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from credal._core.arrays import chunks
+from credal._core.errors import IndexingError, InputError
+from credal._core.results import Value
+from credal._core.threads import map_blocks
+from credal._core.types import Floats
+from credal._core.validation import as_distributions
+from credal._sets.limits import MAX_VERTICES, check_stored_events
+from credal._sets.mobius import MobiusMasses
+from credal._sets.printing import describe
+from credal._sets.routes import Routes
+
+if TYPE_CHECKING:
+    from credal._sets.intervals import ProbabilityIntervals
+
+
+class CredalSet(Routes):
+    """A closed convex set of distributions on finite outcomes, or a batch of such sets.
+
+    This is the base of every representation. Sets are immutable and are checked when they are made.
+    Indexing a batch selects sets, never outcomes, and ``==`` is identity.
+
+    An *event* is an outcome or a collection of outcomes, by label. A *gamble* is an array whose
+    last axis follows `outcomes`, or a mapping or pandas Series with a value for each outcome.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> batch = cr.ProbabilityIntervals.from_counts([[6, 2], [0, 0]], outcomes=["win", "loss"])
+    >>> isinstance(batch, cr.CredalSet), batch.shape, batch[0].shape
+    (True, (2,), ())
+    >>> batch.lower_probability("win")
+    array([0.6, 0. ])
+    """
+
+    @property
+    def outcomes(self) -> tuple[Any, ...]:
+        """The labels of the outcomes, in the order of every array's last axis."""
+        return self._space.labels
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """``()`` for a single set, and ``(N,)`` for a batch."""
+        return self._shape
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError("a single credal set has no length; only a batch has")
+        return self._n
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[row] for row in range(len(self)))
+
+    def __getitem__(self, index: Any) -> Self:
+        if not self._shape:
+            raise IndexingError("a single set cannot be indexed: an index selects sets of a batch")
+        if isinstance(index, slice):
+            return self._take(index)
+        try:
+            if isinstance(index, numbers.Integral) and not isinstance(index, bool):
+                row = range(self._n)[int(index)]
+                single = self._take(slice(row, row + 1))
+                single._shape = ()
+                return single
+            if isinstance(index, tuple) or np.ndim(index) != 1:
+                raise IndexError("it must be a position, a slice, a list of positions or a mask")
+            return self._take(np.arange(self._n)[index])
+        except IndexError as error:
+            raise IndexingError(
+                f"the index {index!r} cannot select from a batch of {self._n} sets: {error}"
+            ) from None
+
+    def __repr__(self) -> str:
+        return describe(type(self).__name__, self._shape, self._space, self._fields())
+
+    def _fields(self) -> dict[str, Any]:
+        """Return what `repr` shows: by default the constructor's arrays."""
+        return {name[1:]: self._unbatch(getattr(self, name)) for name in self._rows}
+
+    def lower_expectation(self, gamble: Any) -> Value:
+        """Return the least expectation of a gamble over the members.
+
+        Parameters
+        ----------
+        gamble : array_like of shape (..., K), mapping or Series
+            The payoff of each outcome.
+
+        Returns
+        -------
+        float or ndarray
+            Of shape ``broadcast(self.shape, gamble.shape[:-1])``.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> Q = cr.ConvexHull([[0.5, 0.5], [0.25, 0.75]], outcomes=["win", "loss"])
+        >>> Q.lower_expectation({"win": 4, "loss": 0})
+        1.0
+        """
+        return self._broadcast(_clipped_expectations, self._space.gamble(gamble), "gamble")
+
+    def upper_expectation(self, gamble: Any) -> Value:
+        """Return the greatest expectation of a gamble over the members.
+
+        Parameters
+        ----------
+        gamble : array_like of shape (..., K), mapping or Series
+            The payoff of each outcome.
+
+        Returns
+        -------
+        float or ndarray
+            Of shape ``broadcast(self.shape, gamble.shape[:-1])``.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ConvexHull([[0.5, 0.5], [0.25, 0.75]]).upper_expectation([[4, 0], [0, 4]])
+        array([2., 3.])
+        """
+        return self._broadcast(
+            lambda sets, gambles: 0.0 - _clipped_expectations(sets, -gambles),
+            self._space.gamble(gamble),
+            "gamble",
+        )
+
+    def lower_probability(self, event: Any) -> Value:
+        """Return the least probability of an event over the members.
+
+        Parameters
+        ----------
+        event : outcome or collection of outcomes
+            Labels, never positions or a mask.
+
+        Returns
+        -------
+        float or ndarray of shape (N,)
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> Q = cr.ProbabilityIntervals([0, 0, 0], [0.5, 0.5, 0.5], outcomes=["a", "b", "c"])
+        >>> Q.lower_probability("a"), Q.lower_probability({"a", "b"})
+        (0.0, 0.5)
+        """
+        return self.lower_expectation(self._space.mask(event))
+
+    def upper_probability(self, event: Any) -> Value:
+        """Return the greatest probability of an event over the members.
+
+        Parameters
+        ----------
+        event : outcome or collection of outcomes
+            Labels, never positions or a mask.
+
+        Returns
+        -------
+        float or ndarray of shape (N,)
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.TotalVariationBall([0.25, 0.25, 0.5], 0.25).upper_probability([0, 1])
+        0.75
+        """
+        return self.upper_expectation(self._space.mask(event))
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Return the lower and the upper probability of each outcome.
+
+        Returns
+        -------
+        lower, upper : ndarray of shape (..., K)
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ConvexHull([[0.5, 0.5], [0.25, 0.75]]).bounds()
+        (array([0.25, 0.5 ]), array([0.5 , 0.75]))
+        """
+        lower, upper = self._map(lambda sets: sets._bounds(), self._cost())
+        return self._unbatch(lower), self._unbatch(upper)
+
+    def contains(self, p: Any) -> Value:
+        """Return whether a distribution is a member.
+
+        Every member passes. A distribution fails if it is more than 1e-9 outside.
+
+        Parameters
+        ----------
+        p : array_like of shape (..., K), mapping or Series
+            One distribution or many.
+
+        Returns
+        -------
+        bool or ndarray of bool
+            Of shape ``broadcast(self.shape, p.shape[:-1])``.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.TotalVariationBall([0.5, 0.5], 0.1).contains([[0.6, 0.4], [0.7, 0.3]])
+        array([ True, False])
+        """
+        points = as_distributions(self._space.arrange(p, "p"), "p")
+        return self._broadcast(lambda sets, block: sets._contains(block), points, "p")
+
+    def vertices(self) -> Floats:
+        """Return the extreme points of a single set that is a polytope.
+
+        Returns
+        -------
+        ndarray of shape (V, K)
+            Each vertex once, in lexicographic order.
+
+        Raises
+        ------
+        IntractableError
+            If the set is no polytope, or listing its vertices takes over 100,000 points.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals([0, 0, 0], [0.5, 0.5, 0.5]).vertices()
+        array([[0. , 0.5, 0.5],
+               [0.5, 0. , 0.5],
+               [0.5, 0.5, 0. ]])
+        """
+        self._require_single("vertices")
+        vertices = self._vertices(MAX_VERTICES)
+        return vertices[np.lexsort(vertices.round(12).T[::-1])]
+
+    def outer_intervals(self) -> "ProbabilityIntervals":
+        """Return the smallest probability intervals that hold the set.
+
+        Returns
+        -------
+        ProbabilityIntervals
+            With the same `bounds`, but perhaps more members.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> hull = cr.ConvexHull([[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]])
+        >>> hull.contains([0.5, 0, 0.5, 0]), hull.outer_intervals().contains([0.5, 0, 0.5, 0])
+        (False, True)
+        """
+        from credal._sets.intervals import ProbabilityIntervals
+
+        return ProbabilityIntervals._adopt(*self.bounds(), self._space)
+
+    def mobius(self) -> MobiusMasses:
+        """Return the Möbius inverse of a single set's lower probability.
+
+        Returns
+        -------
+        MobiusMasses
+            The masses, which can be negative.
+
+        Raises
+        ------
+        IntractableError
+            If there are more than 20 outcomes.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> masses = cr.ProbabilityIntervals([0, 0, 0], [0.5, 0.5, 0.5]).mobius()
+        >>> masses[{0, 1}], masses[{0, 1, 2}]
+        (0.5, -0.5)
+        """
+        self._require_single("mobius")
+        check_stored_events("mobius", self._k, "Call lower_probability on the events you need")
+        return MobiusMasses._from_capacity(self._event_lowers()[0], self._space)
+
+    def _require_single(self, task: str) -> None:
+        if self._shape:
+            raise InputError(f"{task} needs a single set, not a batch of {self._n}: index it first")
+
+    def _broadcast(
+        self, hook: Callable[[Self, Floats], np.ndarray], vectors: Floats, name: str
+    ) -> Value:
+        """Run a hook from (n or 1, G, K) to (n, G) on vectors that broadcast against the batch."""
+        try:
+            shape = np.broadcast_shapes(self._shape, vectors.shape[:-1])
+        except ValueError:
+            raise InputError(
+                f"{name} has shape {vectors.shape}, which does not match a batch of {self._n} "
+                f"sets. To pair each row with each set, pass {name}[:, None]"
+            ) from None
+        paired = self._n != 1 and vectors.shape[-2:-1] == (self._n,)
+        count = math.prod(vectors.shape[: -2 if paired else -1])
+        stacks = vectors.reshape(count, self._n if paired else 1, self._k).swapaxes(0, 1)
+
+        def block(rows: slice) -> np.ndarray:
+            sets, own = self._take(rows), stacks[rows] if paired else stacks
+            parts = list(chunks(count, sets._n * self._cost())) or [slice(0, 0)]
+            return np.hstack([hook(sets, own[:, part]) for part in parts])
+
+        result = map_blocks(block, self._n, cost=count * self._cost()).T.reshape(shape)
+        return result if shape else result.item()
+
+
+def _clipped_expectations(sets: CredalSet, gambles: Floats) -> Floats:
+    """Return lower expectations that rounding has not carried outside the gambles' own range."""
+    return np.clip(sets._lower_expectations(gambles), gambles.min(axis=2), gambles.max(axis=2))
+
+
+def as_credal_set(value: Any, name: str = "Q") -> CredalSet:
+    """Return the value if it is a credal set."""
+    if not isinstance(value, CredalSet):
+        raise InputError(
+            f"{name} must be a CredalSet, but is a {type(value).__name__}. For plain "
+            "probabilities, pass ProbabilityIntervals.precise(p) or ConvexHull(points)"
+        )
+    return value
+
+
+def one_for_each(vectors: Floats, values: Floats, name: str) -> tuple[Floats, Floats]:
+    """Broadcast vectors (K,) or (N, K) with a parameter () or (N,), which gains a last axis."""
+    try:
+        shape = np.broadcast_shapes(vectors.shape[:-1], values.shape)
+    except ValueError:
+        raise InputError(
+            f"{name} must be one number, or one for each of the {len(vectors)} sets, "
+            f"but has shape {values.shape}"
+        ) from None
+    vectors = np.broadcast_to(vectors, (*shape, vectors.shape[-1]))
+    return vectors, np.broadcast_to(values, shape)[..., None]

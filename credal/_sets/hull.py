@@ -1,0 +1,88 @@
+"""The credal set of all mixtures of some distributions."""
+
+from typing import Any
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import frozen
+from credal._core.errors import SureLossError
+from credal._core.outcomes import read_outcomes
+from credal._core.types import Floats, Mask
+from credal._core.validation import as_distributions
+from credal._sets.base import CredalSet
+from credal._sets.limits import check_streamed_events
+
+
+class ConvexHull(CredalSet):
+    """All mixtures of some distributions, such as the predictions of an ensemble.
+
+    Parameters
+    ----------
+    points : array_like of shape (M, K) or (N, M, K)
+        The distributions of one set, or of each set of a batch. They may repeat, and need not be
+        extreme. A frame or a list of mappings is read by label.
+    outcomes : sequence, optional
+        The labels of the outcomes. By default those of `points`, or else ``0..K-1``.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> Q = cr.ConvexHull([[0.9, 0.1, 0], [0.4, 0.6, 0]], outcomes=["a", "b", "c"])
+    >>> Q.lower_probability("a"), Q.upper_probability("a")
+    (0.4, 0.9)
+    """
+
+    _rows = ("_points",)
+
+    def __init__(self, points: Any, *, outcomes: Any = None) -> None:
+        points, space = read_outcomes(points, "points", outcomes, ndim=(2, 3))
+        if points.shape[-2] == 0:
+            raise SureLossError(f"the set is empty: points has shape {points.shape}, so no point")
+        super().__init__(space, points.shape[:-2])
+        points = as_distributions(points, "points")
+        self._points = frozen(points.reshape(self._n, *points.shape[-2:]))
+
+    def _cost(self) -> int:
+        return self._points.shape[1] * self._k
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        # Less its least payoff, a gamble keeps the small differences that decide the best point.
+        shifted = gambles - gambles.min(axis=2, keepdims=True)
+        best = (shifted @ self._points.mT).argmin(axis=2)
+        return self._points[np.arange(self._n)[:, None], best]
+
+    def _lower_expectations(self, gambles: Floats) -> Floats:
+        return (self._points @ gambles.mT).min(axis=1)
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        return _solvers.hulls.bounds(self._points)
+
+    def _contains(self, points: Floats) -> Mask:
+        return _solvers.hull_geometry.contains(self._points, points)
+
+    def _vertices(self, limit: int) -> Floats:
+        return _solvers.hull_geometry.extreme_points(self._points[0])
+
+    def _max_entropy(self) -> Floats:
+        return _solvers.hull_entropy.max_entropy(self._points)
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        return _solvers.hulls.min_entropy(self._points)
+
+    def _hartley(self) -> Floats:
+        check_streamed_events(self._k, self._points.shape[1])
+        return _solvers.hartley.of_hulls(self._points)
+
+    def _margins(self, acts: Floats | None) -> Floats:
+        return _solvers.hulls.least_differences(self._values(acts))
+
+    def _maximal(self, acts: Floats | None, slack: Floats) -> Mask:
+        return _solvers.hulls.undominated(self._values(acts), frozen(slack))
+
+    def _degrees(self) -> Floats:
+        return _solvers.hulls.least_ratios(self._points)
+
+    def _values(self, acts: Floats | None) -> Floats:
+        """Return each act's expectation (n, M, A) at each point."""
+        return self._points if acts is None else frozen(self._points @ acts.T)

@@ -1,0 +1,240 @@
+"""The credal set of all distributions between two bounds."""
+
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import frozen
+from credal._core.errors import InputError, SureLossError
+from credal._core.outcomes import Outcomes, read_outcomes
+from credal._core.threads import map_blocks
+from credal._core.tolerances import ACCURACY, ROUNDING, summing_noise
+from credal._core.types import Floats, Mask
+from credal._core.validation import (
+    as_distributions,
+    as_finite,
+    check_range,
+    entry_name,
+    first_index,
+)
+from credal._sets.base import CredalSet, one_for_each
+from credal._sets.limits import check_streamed_events, too_many_vertices
+
+
+class ProbabilityIntervals(CredalSet):
+    """All distributions whose probabilities lie between a lower and an upper bound.
+
+    The bounds are tightened so that a member reaches each of them.
+
+    Parameters
+    ----------
+    lower, upper : array_like of shape (K,) or (N, K)
+        The bounds of one set, or of a batch. A mapping, Series or frame is read by label.
+    outcomes : sequence, optional
+        The labels of the outcomes. By default those of `lower`, or else ``0..K-1``.
+
+    Raises
+    ------
+    SureLossError
+        If no distribution lies between the bounds.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> cr.ProbabilityIntervals([0.2, 0.1], [1, 0.5], outcomes=["a", "b"])
+    ProbabilityIntervals(lower=[0.5, 0.1], upper=[0.9, 0.5], outcomes=('a', 'b'))
+    """
+
+    _rows = ("_lower", "_upper")
+    _two_monotone = True
+
+    def __init__(self, lower: Any, upper: Any, *, outcomes: Any = None) -> None:
+        lower, space = read_outcomes(lower, "lower", outcomes, ndim=(1, 2))
+        upper = space.arrange(upper, "upper")
+        if lower.shape != upper.shape:
+            raise InputError(
+                f"lower and upper must have one shape, but have {lower.shape} and {upper.shape}"
+            )
+        self._tighten(lower, upper, space, np.empty(lower.shape), np.empty(lower.shape))
+
+    @classmethod
+    def _adopt(cls, lower: Floats, upper: Floats, space: Outcomes) -> Self:
+        """Make a set from new arrays, which it takes over and tightens in place."""
+        result = cls.__new__(cls)
+        lower, upper = np.ascontiguousarray(lower), np.ascontiguousarray(upper)
+        result._tighten(lower, upper, space, lower, upper)
+        return result
+
+    def _tighten(self, lower: Floats, upper: Floats, space: Outcomes, *outputs: Floats) -> None:
+        super().__init__(space, lower.shape[:-1])
+        low, high, tight_low, tight_high = map(np.atleast_2d, (lower, upper, *outputs))
+
+        def block(rows: slice) -> Mask:
+            given = frozen(low[rows]), frozen(high[rows])
+            return _solvers.intervals.tighten(*given, tight_low[rows], tight_high[rows])
+
+        valid = map_blocks(block, self._n, cost=self._cost())
+        if not valid.all():
+            _refuse(lower, upper, first_index(~valid)[: len(self._shape)])
+        self._lower, self._upper = frozen(tight_low), frozen(tight_high)
+
+    @classmethod
+    def from_counts(cls, counts: Any, *, s: Any = 2.0, outcomes: Any = None) -> Self:
+        """Return the imprecise Dirichlet model: from ``n / (N + s)`` to ``(n + s) / (N + s)``.
+
+        Parameters
+        ----------
+        counts : array_like of shape (K,) or (N, K)
+            How often each outcome was seen. Counts need not be whole.
+        s : float or array_like of shape (N,), default 2.0
+            The strength of the prior, as a number of hidden observations.
+        outcomes : sequence, optional
+            The labels of the outcomes.
+
+        Returns
+        -------
+        ProbabilityIntervals
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals.from_counts({"red": 6, "blue": 2}).bounds()
+        (array([0.6, 0.2]), array([0.8, 0.4]))
+        """
+        counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))
+        check_range(counts, "counts", 0, np.inf)
+        counts, s = one_for_each(counts, as_finite(s, "s", 0, ndim=(0, 1)), "s")
+        total = counts.sum(axis=-1, keepdims=True) + s
+        if not total.all():
+            name = entry_name("counts", first_index(total == 0)[:-1])
+            raise InputError(f"{name} is all zero, so s must be positive, but is 0")
+        lower = counts / total
+        return cls._adopt(lower, lower + s / total, space)
+
+    @classmethod
+    def contaminated(cls, p: Any, epsilon: Any, *, outcomes: Any = None) -> Self:
+        """Return all mixtures ``(1 - epsilon) p + epsilon q``, where q is any distribution.
+
+        Parameters
+        ----------
+        p : array_like of shape (K,) or (N, K)
+            The distribution that is mostly trusted.
+        epsilon : float or array_like of shape (N,)
+            The share that is not, from 0 to 1.
+        outcomes : sequence, optional
+            The labels of the outcomes.
+
+        Returns
+        -------
+        ProbabilityIntervals
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals.contaminated([0.5, 0.5], 0.2).bounds()
+        (array([0.4, 0.4]), array([0.6, 0.6]))
+        """
+        p, space = read_outcomes(p, "p", outcomes, ndim=(1, 2))
+        epsilon = as_finite(epsilon, "epsilon", 0, 1, ndim=(0, 1))
+        p, epsilon = one_for_each(as_distributions(p, "p"), epsilon, "epsilon")
+        lower = (1 - epsilon) * p
+        return cls._adopt(lower, lower + epsilon, space)
+
+    @classmethod
+    def precise(cls, p: Any, *, outcomes: Any = None) -> Self:
+        """Return the set whose only member is p.
+
+        Parameters
+        ----------
+        p : array_like of shape (K,) or (N, K)
+            One distribution, or one for each set of a batch.
+        outcomes : sequence, optional
+            The labels of the outcomes.
+
+        Returns
+        -------
+        ProbabilityIntervals
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals.precise([0.25, 0.75]).vertices()
+        array([[0.25, 0.75]])
+        """
+        return cls.contaminated(p, 0.0, outcomes=outcomes)
+
+    @classmethod
+    def vacuous(cls, outcomes: Any) -> Self:
+        """Return the set of all distributions, which stands for complete ignorance.
+
+        Parameters
+        ----------
+        outcomes : sequence
+            The labels of the outcomes.
+
+        Returns
+        -------
+        ProbabilityIntervals
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals.vacuous(["a", "b"]).bounds()
+        (array([0., 0.]), array([1., 1.]))
+        """
+        space = Outcomes(outcomes)
+        return cls._adopt(np.zeros(len(space)), np.ones(len(space)), space)
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        return _solvers.intervals.fill(self._lower, self._upper, frozen(np.argsort(gambles)))
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        return self._lower.copy(), self._upper.copy()
+
+    def _contains(self, points: Floats) -> Mask:
+        outside = np.maximum(self._lower[:, None] - points, points - self._upper[:, None])
+        return outside.max(axis=2) <= ACCURACY
+
+    def _vertices(self, limit: int) -> Floats:
+        vertices = _solvers.box_vertices.of_box(self._lower[0], self._upper[0], limit)
+        if vertices is None:
+            raise too_many_vertices(limit)
+        return vertices
+
+    def _max_entropy(self) -> Floats:
+        return _solvers.intervals.max_entropy(self._lower, self._upper)
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        return _solvers.interval_search.min_entropy(self._lower, self._upper, max_nodes)
+
+    def _hartley(self) -> Floats:
+        # If each outcome can take all the spare mass or none, that mass is one focal set's.
+        widths, noise = self._upper - self._lower, 2 * summing_noise(self._k)
+        spare = np.maximum(1 - self._lower.sum(axis=1), 0.0)
+        takes_all = widths >= spare[:, None] - noise
+        measure = np.where(spare > noise, spare, 0.0) * np.log(np.maximum(takes_all.sum(axis=1), 1))
+        hard = np.flatnonzero(~(takes_all | (widths <= noise)).all(axis=1))
+        if len(hard):
+            check_streamed_events(self._k, 2)
+            rest = self._take(hard)
+            measure[hard] = _solvers.hartley.of_intervals(rest._lower, rest._upper)
+        return measure
+
+
+def _refuse(lower: Floats, upper: Floats, row: tuple[int, ...]) -> NoReturn:
+    """Say what is wrong with a row that could not be tightened."""
+    check_range(lower, "lower", 0, 1, slack=ROUNDING)
+    check_range(upper, "upper", 0, 1, slack=ROUNDING)
+    if (crossed := lower[row] > upper[row] + ROUNDING).any():
+        at = row + first_index(crossed)
+        raise SureLossError(
+            f"the bounds are crossed, so the set is empty: {entry_name('lower', at)} is "
+            f"{lower[at]:.10g}, which is more than {entry_name('upper', at)}, {upper[at]:.10g}"
+        )
+    too_much = np.maximum(lower[row], 0).sum() > 1
+    name, bound, side = ("lower", lower, "more") if too_much else ("upper", upper, "less")
+    raise SureLossError(
+        f"the set is empty: {entry_name(name, row)} sums to {bound[row].sum():.10g}, "
+        f"which is {side} than 1"
+    )

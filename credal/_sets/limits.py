@@ -1,0 +1,40 @@
+"""The sizes past which exponential work is refused."""
+
+from credal._core.errors import IntractableError
+
+MAX_VERTICES = 100_000
+
+# Outcomes, where each of the 2^K events is stored or costs a call of the primitive.
+MAX_STORED_OUTCOMES = 20
+
+# Points times events, where a kernel streams through the events: about a second a set.
+MAX_STREAMED = 2**32
+
+HARTLEY_INSTEAD = 'For another measure of ignorance, call decompose(Q, epistemic="entropy")'
+
+
+def check_stored_events(task: str, n_outcomes: int, instead: str) -> None:
+    """Refuse to hold a number for each event of a large space."""
+    if n_outcomes > MAX_STORED_OUTCOMES:
+        raise IntractableError(
+            f"{task} visits all 2^{n_outcomes} events, and the limit is "
+            f"{MAX_STORED_OUTCOMES} outcomes. {instead}"
+        )
+
+
+def check_streamed_events(n_outcomes: int, n_points: int) -> None:
+    """Refuse the Hartley measure of a set that needs `n_points` sums for too many events."""
+    most = (MAX_STREAMED // n_points).bit_length() - 1
+    if n_outcomes > most:
+        raise IntractableError(
+            f"generalized_hartley visits all 2^{n_outcomes} events, and the limit for this set "
+            f"is {most} outcomes. {HARTLEY_INSTEAD}"
+        )
+
+
+def too_many_vertices(limit: int) -> IntractableError:
+    """Return the error for an enumeration that passed its limit."""
+    return IntractableError(
+        f"listing the vertices takes more than {limit:,} points, which is the limit. "
+        "Call bounds, lower_expectation or lower_entropy_bracket, which list none"
+    )

@@ -1,0 +1,189 @@
+"""What follows from the linear primitive, for any representation."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import chunks, event_masks, frozen, ratio
+from credal._core.errors import IntractableError
+from credal._core.outcomes import Outcomes
+from credal._core.results import Value
+from credal._core.threads import map_blocks
+from credal._core.tolerances import ACCURACY
+from credal._core.types import Floats, Ints, Mask
+from credal._sets.limits import HARTLEY_INSTEAD, MAX_VERTICES, check_stored_events
+
+T = TypeVar("T")
+
+
+class Routes(ABC):
+    """The private half of `CredalSet`: a batch of n sets, and a generic route to every answer.
+
+    A single set is a batch of one. A representation supplies `_minimizers`, and overrides any other
+    hook for which it has a closed form. Hooks run serially on the whole batch and work in nats;
+    public functions reach them through `_map`, which cuts blocks.
+    """
+
+    # The attributes that hold one row for each set: arrays, or batches of sets.
+    _rows: ClassVar[tuple[str, ...]] = ()
+
+    # Whether one member attains the bounds of all the events in any chain.
+    _two_monotone: ClassVar[bool] = False
+
+    def __init__(self, space: Outcomes, shape: tuple[int, ...] = ()) -> None:
+        self._space = space
+        self._shape = shape
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Pickling and deep copies forget that an array was read-only.
+        for name, value in state.items():
+            self.__dict__[name] = frozen(value) if isinstance(value, np.ndarray) else value
+
+    @property
+    def _n(self) -> int:
+        return self._shape[0] if self._shape else 1
+
+    @property
+    def _k(self) -> int:
+        return len(self._space)
+
+    def _take(self, rows: slice | Ints) -> Self:
+        """Return some of the sets as a batch."""
+        part = copy.copy(self)
+        part._shape = (len(range(self._n)[rows] if isinstance(rows, slice) else rows),)
+        for name in self._rows:
+            whole = getattr(self, name)
+            taken = whole._take(rows) if isinstance(whole, Routes) else frozen(whole[rows])
+            setattr(part, name, taken)
+        return part
+
+    def _each(self) -> list[Self]:
+        """Return each set as a batch of one."""
+        return [self._take(slice(row, row + 1)) for row in range(self._n)]
+
+    def _map(self, hook: Callable[[Self], T], cost: float) -> T:
+        """Run a hook over blocks of the batch. `cost` is roughly its operations for one set."""
+        if self._n == 1:
+            return hook(self)
+        return map_blocks(lambda rows: hook(self._take(rows)), self._n, cost=cost)
+
+    def _unbatch(self, result: np.ndarray) -> Value:
+        """Drop the batch axis of a single set's result, and give a scalar as Python's own."""
+        if self._shape:
+            return result
+        return result[0].item() if result.ndim == 1 else result[0]
+
+    def _cost(self) -> int:
+        """Return roughly the operations that one set takes to minimise one gamble."""
+        return 4 * self._k
+
+    @abstractmethod
+    def _minimizers(self, gambles: Floats) -> Floats:
+        """Return members (n, G, K) that minimise the expectations of gambles (n or 1, G, K).
+
+        A probability that is zero but for rounding must be exactly zero, since ratios jump there.
+        """
+
+    def _minimize(self, gambles: Floats) -> Floats:
+        """Return the primitive of a batch of one, without the batch axis."""
+        return self._minimizers(gambles[None])[0]
+
+    def _lower_expectations(self, gambles: Floats) -> Floats:
+        """Return the least expectations (n, G) of gambles (n or 1, G, K)."""
+        return np.einsum("...k,...k->...", self._minimizers(gambles), gambles)
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """Return new arrays (n, K) of the least and the greatest probability of each outcome."""
+        lower, upper = np.empty((2, self._n, self._k))
+        for part in chunks(self._k, self._n * self._cost()):
+            indicators = np.eye(part.stop - part.start, self._k, part.start)[None]
+            lower[:, part] = self._lower_expectations(indicators)
+            upper[:, part] = 0.0 - self._lower_expectations(-indicators)
+        return lower, upper
+
+    def _event_lowers(self) -> Floats:
+        """Return the lower probabilities (n, 2^K) of all events, indexed by bit mask."""
+        lowers = np.empty((self._n, 2**self._k))
+        for part in chunks(2**self._k, self._n * self._cost()):
+            lowers[:, part] = self._lower_expectations(event_masks(part, self._k)[None] * 1.0)
+        lowers[:, -1] = 1.0
+        return lowers
+
+    def _contains(self, points: Floats) -> Mask:
+        """Return which (n, G) of the distributions (n or 1, G, K) are members, to `ACCURACY`."""
+        points = np.broadcast_to(points, (self._n, *points.shape[1:]))
+        inside = np.empty(points.shape[:2], dtype=bool)
+        for row, one in enumerate(self._each()):
+            for column, point in enumerate(points[row]):
+                offsets = np.eye(self._k) - point[:, None]  # row k of offsets @ q is q[k] - p[k]
+                payoffs = np.vstack([offsets, -offsets])
+                inside[row, column] = _solvers.games.can_satisfy(one._minimize, payoffs, ACCURACY)
+        return inside
+
+    def _vertices(self, limit: int) -> Floats:
+        """Return a new array (V, K) of the vertices of a batch of one, or raise past the limit."""
+        raise IntractableError(
+            f"a {type(self).__name__} is not known to be a polytope, so it has no list of "
+            "vertices. Call outer_intervals for a polytope around it"
+        )
+
+    def _max_entropy(self) -> Floats:
+        """Return the members (n, K) of greatest entropy."""
+        solve = _solvers.generic_entropy.max_entropy
+        return np.reshape([solve(one._minimize, self._k) for one in self._each()], (-1, self._k))
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        """Return bounds (n,) on the least entropy, equal where it is known, and witnesses."""
+        (low, high), witness = np.empty((2, self._n)), np.empty((self._n, self._k))
+        for row, one in enumerate(self._each()):
+            try:
+                vertices = frozen(one._vertices(min(max_nodes, MAX_VERTICES)))
+            except IntractableError:
+                found = _solvers.generic_entropy.bracket(one._minimize, *one._bounds(), max_nodes)
+            else:
+                found = _solvers.hulls.min_entropy(vertices[None])
+            low[row], high[row], witness[row] = (part[0] for part in found)
+        return low, high, witness
+
+    def _hartley(self) -> Floats:
+        """Return the generalised Hartley measures (n,)."""
+        check_stored_events("generalized_hartley", self._k, HARTLEY_INSTEAD)
+        member = self._minimizers(np.zeros((1, 1, self._k)))[:, 0]
+        return _solvers.hartley.of_lower_probabilities(frozen(self._event_lowers()), frozen(member))
+
+    def _margins(self, acts: Floats | None) -> Floats:
+        """Return the least gains (n, A, A) of each act over each other. None names outcomes."""
+        if acts is None and self._two_monotone:
+            lower, upper = self._bounds()
+            return lower[:, :, None] - upper[:, None, :]
+        acts = np.eye(self._k) if acts is None else acts
+        margins = np.empty((self._n, len(acts), len(acts)))
+        for part in chunks(len(acts), self._n * len(acts) * self._cost()):
+            gains = (acts[part, None] - acts).reshape(1, -1, self._k)
+            margins[:, part] = self._lower_expectations(gains).reshape(margins[:, part].shape)
+        return margins
+
+    def _maximal(self, acts: Floats | None, slack: Floats) -> Mask:
+        """Return the acts (n, A) that no other beats by more than the sum of their two slacks."""
+        if acts is None and self._two_monotone:
+            lower, upper = self._bounds()
+            return upper + slack >= (lower - slack).max(axis=1, keepdims=True)
+        return ~(self._margins(acts) > slack[:, None] + slack).any(axis=1)
+
+    def _degrees(self) -> Floats:
+        """Return the least ratios (n, K, K) of each outcome's probability to each other's."""
+        if self._two_monotone:
+            lower, upper = self._bounds()
+            return ratio(lower[:, :, None], upper[:, None, :])
+        degrees, identity = np.empty((self._n, self._k, self._k)), np.eye(self._k)[None]
+        for j in range(self._k):
+            rival = np.broadcast_to(identity[:, j], identity.shape)
+            members = _solvers.fractional.min_ratio(self._minimizers, identity, rival)
+            least = ratio(np.einsum("nii->ni", members), members[:, :, j])
+            both_zero = self._lower_expectations(identity + rival) == 0
+            degrees[:, :, j] = np.where(both_zero, np.minimum(least, 1.0), least)
+        return degrees

@@ -1,0 +1,72 @@
+"""Vertices of a box cut by a plane, which give those of intervals and of balls."""
+
+import numpy as np
+
+from credal._core.tolerances import summing_noise
+from credal._core.types import Floats
+
+
+def of_slice(widths: Floats, total: float, limit: int) -> Floats | None:
+    """Return the vertices of {0 <= x <= widths, sum x = total}, or None if they pass the limit.
+
+    At a vertex each coordinate is empty or full, but for at most one that is strictly between. The
+    coordinates are decided from the widest, so the narrower ones that remain move the sum in steps
+    that cannot jump over the open one. Thus nearly every partial choice that is kept ends in a
+    vertex, and the cost is K times their number.
+    """
+    noise = summing_noise(len(widths))
+    order = [k for k in np.argsort(-widths, kind="stable") if widths[k] > 2 * noise]
+    remaining = np.append(np.cumsum(widths[order][::-1])[::-1], 0.0)[1:]
+    # For each partial choice: the mass still to place, and the coordinate left open (or -1).
+    left, opened = np.array([total]), np.array([-1])
+    slack = noise + widths[widths <= 2 * noise].sum()  # what the skipped coordinates could hold
+    steps = []
+    for k, rest in zip(order, remaining, strict=True):
+        parent, choice = np.divmod(np.arange(3 * len(left)), 3)  # empty, full or open
+        allowed = (choice < 2) | (opened[parent] < 0)
+        left = left[parent] - widths[k] * (choice == 1)
+        opened = np.where(choice == 2, k, opened[parent])
+        inside = (left > slack) & (left < rest + widths[opened] - slack)
+        exact = (left >= -slack) & (left <= rest + slack)
+        kept = np.flatnonzero(allowed & np.where(opened < 0, exact, inside))
+        if len(kept) > 2 * limit:
+            return None
+        left, opened = left[kept], opened[kept]
+        steps.append((k, parent[kept].astype(np.int32), choice[kept] == 1))
+    if len(left) > limit:
+        return None
+    vertices, at = np.zeros((len(left), len(widths))), np.arange(len(left))
+    for k, parent, full in reversed(steps):
+        vertices[:, k] = widths[k] * full[at]
+        at = parent[at]
+    partial = np.flatnonzero(opened >= 0)
+    vertices[partial, opened[partial]] = left[partial]
+    return vertices
+
+
+def of_box(lower: Floats, upper: Floats, limit: int) -> Floats | None:
+    """Return the vertices of reachable probability intervals, or None if they pass the limit."""
+    widths = upper - lower
+    shares = of_slice(widths, float(np.clip(1 - lower.sum(), 0, widths.sum())), limit)
+    return None if shares is None else np.where(shares == widths, upper, lower + shares)
+
+
+def of_ball(center: Floats, radius: float, limit: int) -> Floats | None:
+    """Return the vertices of a total variation ball, or None if they pass the limit.
+
+    At a vertex one outcome receives all that can move, and what the others give is a vertex of
+    their box cut at that total.
+    """
+    if radius <= 4 * summing_noise(len(center)):
+        return center[None].copy()
+    parts = []
+    for receiver in range(len(center)):
+        stock = np.where(np.arange(len(center)) == receiver, 0.0, center)
+        given = of_slice(stock, min(radius, stock.sum()), limit)
+        if given is None:
+            return None
+        vertices = center - given
+        vertices[:, receiver] = np.minimum(center[receiver] + given.sum(axis=1), 1.0)
+        parts.append(vertices)
+        limit -= len(vertices)
+    return np.vstack(parts)

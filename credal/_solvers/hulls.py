@@ -1,0 +1,85 @@
+"""Extremes that a convex hull attains at one of its points (N, M, K)."""
+
+import numpy as np
+
+from credal._core.types import Floats, Mask
+from credal._solvers.entropy import entropy
+from credal._solvers.jit import kernel
+
+
+@kernel
+def bounds(points: Floats) -> tuple[Floats, Floats]:
+    """Return the least and the greatest value (N, K) of each coordinate."""
+    n, n_points, size = points.shape
+    lower, upper = np.full((n, size), np.inf), np.full((n, size), -np.inf)
+    for row in range(n):
+        for m in range(n_points):
+            for k in range(size):
+                lower[row, k] = min(lower[row, k], points[row, m, k])
+                upper[row, k] = max(upper[row, k], points[row, m, k])
+    return lower, upper
+
+
+@kernel
+def min_entropy(points: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the least entropy as a closed bracket, and the point that has it."""
+    n, n_points, size = points.shape
+    least, witness = np.full(n, np.inf), np.empty((n, size))
+    for row in range(n):
+        for m in range(n_points):
+            value = entropy(points[row, m])
+            if value < least[row]:
+                least[row] = value
+                for k in range(size):
+                    witness[row, k] = points[row, m, k]
+    return least, least.copy(), witness
+
+
+@kernel
+def least_differences(values: Floats) -> Floats:
+    """Return the least (N, A, A) of each coordinate less each other."""
+    n, n_points, size = values.shape
+    least = np.full((n, size, size), np.inf)
+    for row in range(n):
+        for i in range(size):
+            for m in range(n_points):
+                for j in range(size):
+                    least[row, i, j] = min(least[row, i, j], values[row, m, i] - values[row, m, j])
+    return least
+
+
+@kernel
+def least_ratios(points: Floats) -> Floats:
+    """Return the least (N, K, K) of each coordinate over each other, where 0/0 is one."""
+    n, n_points, size = points.shape
+    least = np.full((n, size, size), np.inf)
+    for row in range(n):
+        for i in range(size):
+            for m in range(n_points):
+                for j in range(size):
+                    top, bottom = points[row, m, i], points[row, m, j]
+                    value = 1.0 if top == bottom else abs(top / bottom)
+                    least[row, i, j] = min(least[row, i, j], value)
+    return least
+
+
+@kernel
+def undominated(values: Floats, slack: Floats) -> Mask:
+    """Return the coordinates (N, A) that no other exceeds, by both their slacks, at every point.
+
+    Rivals are tried from the best at the first point, which usually settles a coordinate at once.
+    """
+    n, n_points, size = values.shape
+    kept = np.ones((n, size), np.bool_)
+    for row in range(n):
+        first = np.argmax(values[row, 0])
+        for j in range(size):
+            for step in range(size):
+                i = first + step if first + step < size else first + step - size
+                m = 0
+                while m < n_points and values[row, m, i] - values[row, m, j] > slack[i] + slack[j]:
+                    m += 1
+                if m == n_points:
+                    kept[row, j] = False
+                    break
+    return kept

@@ -1,0 +1,114 @@
+"""Closed forms on the distributions between two bounds."""
+
+import numpy as np
+
+from credal._core.tolerances import EPS, ROUNDING
+from credal._core.types import Floats, Ints, Mask
+from credal._solvers.jit import inlined, kernel
+
+
+@kernel
+def tighten(lower: Floats, upper: Floats, tight_lower: Floats, tight_upper: Floats) -> Mask:
+    """Write the bounds that members reach, and return which rows are valid up to `ROUNDING`.
+
+    No outcome can rise above its lower bound by more than the mass that the lower bounds leave, nor
+    fall below its upper bound by more than the upper bounds exceed one. The outputs may be the
+    inputs, and an invalid row is left alone.
+    """
+    n, size = lower.shape
+    valid = np.empty(n, np.bool_)
+    noise = EPS * (size + 2)
+    for row in range(n):
+        sound, least, most = True, 0.0, 0.0
+        for k in range(size):
+            low, high = lower[row, k], upper[row, k]
+            sound &= (low >= -ROUNDING) & (low <= high + ROUNDING) & (high <= 1 + ROUNDING)
+            low, high = _repaired(low, high)
+            least += low
+            most += high
+        valid[row] = sound and least <= 1 + ROUNDING and most >= 1 - ROUNDING
+        if not valid[row]:
+            continue
+        spare = 1 - least if 1 - least > noise else 0.0
+        excess = most - 1 if most - 1 > noise else 0.0
+        for k in range(size):
+            low, high = _repaired(lower[row, k], upper[row, k])
+            width = high - low
+            if least > 1 + noise:
+                low = high = low / least
+            elif most < 1 - noise:
+                low = high = high / most
+            else:
+                # Bounds that are reachable but for rounding stay as given, tiny ones too.
+                reach = low + spare if width > spare + noise else high
+                low = min(high - excess, reach) if width > excess + noise else low
+                high = reach
+            tight_lower[row, k], tight_upper[row, k] = low, high
+    return valid
+
+
+@inlined
+def _repaired(low: float, high: float) -> tuple[float, float]:
+    low = min(max(0.0, low), 1.0)
+    return low, min(max(low, high), 1.0)
+
+
+@kernel
+def fill(lower: Floats, upper: Floats, orders: Ints) -> Floats:
+    """Return the members (N, G, K) that hand out the spare mass in the orders (N or 1, G, K)."""
+    n, size = lower.shape
+    members = np.empty((n, orders.shape[1], size))
+    noise = EPS * (size + 2)
+    for row in range(n):
+        own = row if len(orders) > 1 else 0
+        spare = 1.0 - lower[row].sum()
+        for g in range(orders.shape[1]):
+            left = spare
+            for k in orders[own, g]:
+                low, high = lower[row, k], upper[row, k]
+                if left >= high - low - noise and left > -noise:
+                    members[row, g, k] = high
+                else:
+                    members[row, g, k] = low + left if left > noise else low
+                left -= high - low
+    return members
+
+
+@inlined
+def water_level(lower: Floats, upper: Floats, total: float) -> float:
+    """Return t such that clip(t, lower, upper) sums to the total.
+
+    That point has the greatest entropy in the box, because at the optimum all free coordinates are
+    equal. Each pass narrows a bracket on t, which fixes at least one more coordinate at a bound or
+    ends the search, so there are at most K passes.
+    """
+    below, above, level = -np.inf, np.inf, total / len(lower)
+    while True:
+        filled = 0.0
+        for k in range(len(lower)):
+            filled += min(max(level, lower[k]), upper[k])
+        if filled > total:
+            above = level
+        else:
+            below = level
+        fixed, free = 0.0, 0
+        for k in range(len(lower)):
+            full, empty = upper[k] <= below, lower[k] >= above
+            fixed += upper[k] if full else (lower[k] if empty else 0.0)
+            free += not (full | empty)
+        if free == 0 or filled == total:
+            return level
+        level = (total - fixed) / free
+        if not below < level < above:
+            return min(max(level, below), above)
+
+
+@kernel
+def max_entropy(lower: Floats, upper: Floats) -> Floats:
+    """Return the member of greatest entropy of each row's intervals."""
+    members = np.empty(lower.shape)
+    for row in range(len(lower)):
+        level = water_level(lower[row], upper[row], 1.0)
+        for k in range(lower.shape[1]):
+            members[row, k] = min(max(level, lower[row, k]), upper[row, k])
+    return members

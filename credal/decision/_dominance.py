@@ -1,0 +1,139 @@
+"""Rules that compare acts in pairs."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.types import Floats, Mask
+from credal._sets.base import CredalSet, as_credal_set
+from credal.decision._acts import read_acts
+
+if TYPE_CHECKING:
+    import networkx
+
+
+def maximal(Q: CredalSet, acts: Any = None) -> Mask:
+    """Return the acts that no other act beats under every member.
+
+    Dominance is strict, so tied acts stay. A margin below 1e-12 of the acts' range is a tie.
+
+    Parameters
+    ----------
+    Q : CredalSet
+        A single set or a batch.
+    acts : array_like of shape (A, K), mapping or DataFrame, optional
+        Utilities, where higher is better: rows, ``{name: gamble}``, or a frame whose columns are
+        the outcomes. By default the acts are to name each outcome, which pays 1 if it is right.
+
+    Returns
+    -------
+    ndarray of bool, of shape (..., A)
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> cr.decision.maximal(cr.ConvexHull([[0.6, 0.3, 0.1], [0.25, 0.2, 0.55]]))
+    array([ True, False,  True])
+    """
+    choice = read_acts(Q, acts)
+    cost = len(choice) * (len(choice) + Q._cost())
+    return Q._unbatch(Q._map(lambda sets: sets._maximal(choice.utilities, choice.slack), cost))
+
+
+def interval_undominated(Q: CredalSet, acts: Any = None) -> Mask:
+    """Return the acts whose upper expectation reaches the greatest lower expectation.
+
+    This keeps every maximal act, and perhaps more.
+
+    Parameters
+    ----------
+    Q : CredalSet
+        A single set or a batch.
+    acts : array_like of shape (A, K), mapping or DataFrame, optional
+        Utilities, as for `maximal`.
+
+    Returns
+    -------
+    ndarray of bool, of shape (..., A)
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> cr.decision.interval_undominated(cr.ConvexHull([[0.6, 0.3, 0.1], [0.25, 0.2, 0.55]]))
+    array([ True,  True,  True])
+    """
+    choice = read_acts(Q, acts)
+
+    def block(sets: CredalSet) -> Mask:
+        lower, upper = choice.expectations(sets)
+        return upper + choice.slack >= (lower - choice.slack).max(axis=1, keepdims=True)
+
+    return Q._unbatch(Q._map(block, len(choice) * Q._cost()))
+
+
+def dominance_degree(Q: CredalSet) -> Floats:
+    """Return the least ratio ``p(i) / p(j)`` over the members, for each pair of outcomes.
+
+    Outcome i dominates j where it exceeds 1. ``x / 0`` is infinite, and ``0 / 0`` is 1.
+
+    Parameters
+    ----------
+    Q : CredalSet
+        A single set or a batch.
+
+    Returns
+    -------
+    ndarray of shape (..., K, K)
+        With ones on the diagonal.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> cr.decision.dominance_degree(cr.ProbabilityIntervals.from_counts([6, 2]))
+    array([[1.  , 1.5 ],
+           [0.25, 1.  ]])
+    """
+    Q = as_credal_set(Q)
+    degrees = Q._map(lambda sets: sets._degrees(), Q._k * Q._cost())
+    np.einsum("nii->ni", degrees)[:] = 1.0
+    return Q._unbatch(degrees)
+
+
+def dominance_graph(Q: CredalSet, acts: Any = None) -> "networkx.DiGraph":
+    """Return the graph with an edge from each act to each that it beats under every member.
+
+    Parameters
+    ----------
+    Q : CredalSet
+        A single set.
+    acts : array_like of shape (A, K), mapping or DataFrame, optional
+        Utilities, as for `maximal`.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Its nodes are the names of the acts: keys, a frame's index, positions, or the outcomes.
+        The maximal acts are those that no edge enters.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> Q = cr.ProbabilityIntervals([0.1, 0.6], [0.4, 0.9], outcomes=["rain", "sun"])
+    >>> acts = {"walk": [0, 10], "bus": [5, 5], "cycle": [-5, 12]}
+    >>> list(cr.decision.dominance_graph(Q, acts).edges)
+    [('walk', 'bus')]
+    """
+    import networkx
+
+    choice = read_acts(Q, acts)
+    Q._require_single("dominance_graph")
+    [(name, count)] = Counter(choice.names).most_common(1)
+    if count > 1:
+        raise InputError(f"the names of the acts must be distinct, but {name!r} is repeated")
+    beats = Q._margins(choice.utilities)[0] > choice.slack[:, None] + choice.slack
+    graph = networkx.DiGraph()
+    graph.add_nodes_from(choice.names)
+    graph.add_edges_from((choice.names[a], choice.names[b]) for a, b in np.argwhere(beats))
+    return graph

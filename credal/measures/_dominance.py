@@ -1,0 +1,43 @@
+"""Uncertainty from degrees of dominance."""
+
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.results import Value
+from credal._core.validation import as_floats, entry_name, first_index
+
+
+def dominance_uncertainty(degrees: Any) -> Value:
+    """Return minus the degree to which the strongest class dominates its closest rival.
+
+    It is below -1 where one class dominates all others, and nears 0 as none comes close to that.
+    With two classes this is the score of Antonucci, Corani and Gabaglio; the form for more is ours.
+
+    Parameters
+    ----------
+    degrees : array_like of shape (..., K, K)
+        From `decision.dominance_degree`, or a classifier's ``predict_dominance``.
+
+    Returns
+    -------
+    float or ndarray of shape (...)
+        ``-max over i of the min over j != i of degrees[i, j]``; minus infinity for one class.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> degrees = cr.decision.dominance_degree(cr.ConvexHull([[0.75, 0.25], [0.9, 0.1]]))
+    >>> cr.measures.dominance_uncertainty(degrees)
+    -3.0
+    """
+    degrees = as_floats(degrees, "degrees")
+    if degrees.ndim < 2 or not degrees.shape[-1] == degrees.shape[-2] > 0:
+        raise InputError(f"degrees must have shape (..., K, K), but has shape {degrees.shape}")
+    if degrees.size and not degrees.min() >= 0:
+        at = first_index(~(degrees >= 0))
+        raise InputError(f"{entry_name('degrees', at)} must be at least 0, but is {degrees[at]}")
+    rivals = ~np.eye(degrees.shape[-1], dtype=bool)
+    score = 0.0 - degrees.min(axis=-1, where=rivals, initial=np.inf).max(axis=-1)
+    return score if score.ndim else float(score)
