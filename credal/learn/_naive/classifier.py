@@ -1,0 +1,395 @@
+"""The estimator itself: scikit-learn's protocol around counts, an encoder and a model."""
+
+import numbers
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+import credal as cr
+from credal._core.errors import InputError, warn
+from credal._core.results import Uncertainty
+from credal._core.threads import map_blocks
+from credal._core.types import Floats, Ints, Mask
+from credal._core.validation import as_number, as_option
+from credal._solvers.naive import NaiveModel
+from credal.learn._naive.counts import Counts, Settings, count_like, count_table
+from credal.learn._naive.encoding import Encoder
+from credal.learn._naive.epsilon import choose_epsilon
+from credal.learn._naive.explanation import Explanation, explain_row
+from credal.learn._naive.table import Table, numeric_columns, read_table
+from credal.learn._naive.targets import declared_classes, read_targets
+
+T = TypeVar("T")
+
+_NAMED_COLUMNS = 5
+
+
+class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
+    """Naive Bayes under a set of priors: it predicts every class that the data cannot rule out.
+
+    One class dominates another if it is more probable under every prior of the imprecise Dirichlet
+    model. A row's set holds the classes that none dominates (Zaffalon; Corani and Zaffalon).
+
+    X is a NumPy array or a pandas or polars frame, with None, NaN or NA for missing. Numeric
+    columns are cut into bins as by `MDLDiscretizer`.
+
+    Parameters
+    ----------
+    s : float, default=1.0
+        The weight of the prior, in rows. The larger it is, the larger the sets.
+    epsilon : float or "auto", default=0.0
+        The share of the prior that is uniform, from 0, the textbook model, to 1, naive Bayes.
+        "auto" takes the best of eight values by five-fold u65 on the training rows.
+    prior : {"global", "local"}, default="global"
+        One prior on the whole joint distribution, or one for each conditional distribution, which
+        is more cautious.
+    missing : {"at_random", "unknown"}, default="at_random"
+        Ignore a missing cell, or allow for the worst value that it could have had.
+    unseen : {"abstain", "missing"}, default="abstain"
+        For a category that training neither saw nor declared: predict all the classes and warn,
+        or treat the cell as missing.
+    categorical_features : "auto", "all" or list, default="auto"
+        With "auto", float and integer columns are numeric and all others categorical. A list of
+        names or positions, or a mask, makes those columns categorical too.
+    classes : array-like, optional
+        All the classes, seen or not. By default, those that occur in y.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The classes, sorted.
+    epsilon_ : float
+        The epsilon in use.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from credal import learn
+    >>> X = [["sun"]] * 6 + [["rain"]] * 6 + [["fog"]]
+    >>> y = ["go"] * 6 + ["stay"] * 7
+    >>> model = learn.NaiveCredalClassifier().fit(X, y)
+    >>> model.classes_.tolist()
+    ['go', 'stay']
+    >>> model.predict_set([["sun"], ["fog"]])
+    array([[ True, False],
+           [ True,  True]])
+    """
+
+    def __init__(
+        self,
+        s: float = 1.0,
+        *,
+        epsilon: float | str = 0.0,
+        prior: str = "global",
+        missing: str = "at_random",
+        unseen: str = "abstain",
+        categorical_features: Any = "auto",
+        classes: Any = None,
+    ) -> None:
+        self.s = s
+        self.epsilon = epsilon
+        self.prior = prior
+        self.missing = missing
+        self.unseen = unseen
+        self.categorical_features = categorical_features
+        self.classes = classes
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Count the rows of a table, forgetting any earlier ones.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (N, F)
+            The features.
+        y : array-like of shape (N,)
+            The classes. None may be missing.
+        sample_weight : array-like of shape (N,), optional
+            How many rows each row stands for. These are counts, so their scale matters.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"], [20, 20])
+        >>> model.predict_set([["rain"]])
+        array([[False,  True]])
+        """
+        return self._start(X, y, None, sample_weight)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows to those already counted.
+
+        The first call fixes which columns are numeric, their cuts, and epsilon. Later calls may
+        bring new categories and classes.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+        classes : array-like, optional
+            Classes to include, seen or not. They must cover this call's y.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().partial_fit([["sun"]] * 5, ["go"] * 5)
+        >>> model.partial_fit([["rain"]] * 5, ["stay"] * 5).predict_set([["rain"]])
+        array([[False,  True]])
+        """
+        if not self.__sklearn_is_fitted__():
+            return self._start(X, y, classes, sample_weight)
+        settings, declared = self._checked_settings(), self._declared_classes(classes)
+        table = read_table(self, X, reset=False)
+        targets = read_targets(y, sample_weight, table.n_rows, declared)
+        counts = self._counts.plus(count_like(table, targets, self._counts), self._names())
+        return self._adopt(counts, settings, self.epsilon_)
+
+    def merge(self, other: "NaiveCredalClassifier") -> Self:
+        """Return a new classifier that has counted the rows of both. Neither is changed.
+
+        Parameters
+        ----------
+        other : NaiveCredalClassifier
+            Fitted, with the same columns, cuts, ``epsilon_``, `s`, `prior`, `missing` and
+            `unseen`. It may have seen other categories and classes.
+
+        Examples
+        --------
+        >>> north = NaiveCredalClassifier().fit([["rain"]] * 5, ["stay"] * 5)
+        >>> south = NaiveCredalClassifier().fit([["sun"]] * 5, ["go"] * 5)
+        >>> north.merge(south).predict([["sun"], ["rain"]]).tolist()
+        ['go', 'stay']
+        """
+        if not isinstance(other, NaiveCredalClassifier):
+            raise InputError(f"other must be a NaiveCredalClassifier, but is {other!r}")
+        ours, theirs = self._what_parts_share(), other._what_parts_share()
+        for name, value in ours.items():
+            if value != theirs[name]:
+                raise InputError(
+                    f"the parts must agree on {name}, but have {value!r} and {theirs[name]!r}"
+                )
+        counts = self._counts.plus(other._counts, self._names())
+        merged = clone(self).set_params(classes=None if self.classes is None else [*counts.classes])
+        merged.n_features_in_ = self.n_features_in_
+        if hasattr(self, "feature_names_in_"):
+            merged.feature_names_in_ = self.feature_names_in_.copy()
+        return merged._adopt(counts, self._settings, self.epsilon_)
+
+    def predict_set(self, X: Any) -> Mask:
+        """Return the undominated classes of each row, as an (N, K) mask over ``classes_``.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"], [9, 9])
+        >>> model.predict_set([["sun"], [None]])
+        array([[ True, False],
+               [ True,  True]])
+        """
+        return self._map(NaiveModel.sets, X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of greatest `predict_proba` for each row.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"])
+        >>> model.predict([["sun"]]).tolist()
+        ['go']
+        """
+        best = self._map(lambda model, codes: model.probabilities(codes).argmax(1), X, warns=False)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the (N, K) probabilities of naive Bayes with Perks's prior of weight `s`.
+
+        They do not depend on `epsilon`. Missing and unseen cells are ignored.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"])
+        >>> model.predict_proba([["sun"]]).round(3)
+        array([[0.833, 0.167]])
+        """
+        return self._map(NaiveModel.probabilities, X, warns=False)
+
+    def predict_dominance(self, X: Any) -> Floats:
+        """Return the (N, K, K) least ratios of class i's probability to class j's.
+
+        i dominates j where the ratio exceeds 1 by more than rounding. The diagonal is 1.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"], [9, 9])
+        >>> model.predict_dominance([["sun"]]).round(3)
+        array([[[1., 9.],
+                [0., 1.]]])
+        """
+        return self._map(NaiveModel.degrees, X, pairwise=True)
+
+    def predict_credal_set(self, X: Any) -> "cr.CredalSet":
+        """Return a batch of credal sets on ``classes_``: the box around each row's posteriors.
+
+        The box can be wider than the posteriors are, so `decision.maximal` of it can exceed
+        `predict_set`. Each bound is exact for the local prior, and outer for the global one.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"], [9, 9])
+        >>> model.predict_credal_set([["sun"]]).lower_probability("go").round(3)
+        array([0.89])
+        """
+        lower, upper = self._map(NaiveModel.bounds, X)
+        return cr.ProbabilityIntervals(lower, upper, outcomes=self._counts.classes)
+
+    def predict_uncertainty(self, X: Any) -> Uncertainty:
+        """Return `measures.decompose` of `predict_credal_set`: three arrays, in bits.
+
+        That set is a box around the posteriors, so the epistemic part errs upwards.
+
+        Examples
+        --------
+        >>> model = NaiveCredalClassifier().fit([["sun"], ["rain"]], ["go", "stay"], [9, 9])
+        >>> model.predict_uncertainty([["sun"], [None]]).aleatoric.round(3)
+        array([0.   , 0.998])
+        """
+
+        def decompose(model: NaiveModel, codes: Ints) -> tuple[Floats, ...]:
+            return tuple(cr.measures.decompose(cr.ProbabilityIntervals(*model.bounds(codes))))
+
+        return Uncertainty(*self._map(decompose, X))
+
+    def explain(self, X: Any, row: int) -> Explanation:
+        """Show why a row gets its set, with the features that widen it most at the top.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (N, F)
+            The features.
+        row : int
+            The row's position, never its index label.
+
+        Returns
+        -------
+        Explanation
+            It prints as a table. Its `features` hold each line's `name`, `value`, `bin` and
+            `status`, and its `counts`, `lower` and `upper` factors by class.
+
+        Examples
+        --------
+        >>> X = [["sun", "calm"], ["rain", "calm"], ["rain", "gale"]]
+        >>> model = NaiveCredalClassifier().fit(X, ["go", "stay", "stay"], [9, 8, 1])
+        >>> model.explain([["sun", "gale"]], 0)
+        row 0: {go, stay}
+        feature  value  status    go (9)      stay (9)
+        1        gale   observed  0 [0, 0.1]  1 [0.1, 0.2]
+        0        sun    observed  9 [0.9, 1]  0 [0, 0.1]
+        Under each class (its rows): count [lower factor, upper factor].
+        """
+        check_is_fitted(self)
+        table = read_table(self, X, reset=False)
+        is_position = isinstance(row, numbers.Integral) and not isinstance(row, bool)
+        if not (is_position and -table.n_rows <= row < table.n_rows):
+            raise InputError(f"row must be a position among {table.n_rows} rows, but is {row!r}")
+        return explain_row(self._counts, self._encoder, self._model, table, int(row) % table.n_rows)
+
+    def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+        vars(self).pop("_model", None)  # a failed fit must not leave old counts under new columns
+        settings, declared = self._checked_settings(), self._declared_classes(classes)
+        epsilon = self._given_epsilon()
+        table = read_table(self, X, reset=True)
+        targets = read_targets(y, sample_weight, table.n_rows, declared)
+        numeric = numeric_columns(table, self.categorical_features)
+        if epsilon is None:
+            epsilon = choose_epsilon(table, targets, numeric, settings)
+        return self._adopt(count_table(table, targets, numeric), settings, epsilon)
+
+    def _adopt(self, counts: Counts, settings: Settings, epsilon: float) -> Self:
+        self._model = counts.model(settings, epsilon)
+        self._encoder = Encoder(counts.features, abstain=settings.unseen == "abstain")
+        self._counts, self._settings = counts, settings
+        self.classes_, self.epsilon_ = np.array(counts.classes), epsilon
+        return self
+
+    def _checked_settings(self) -> Settings:
+        return Settings(
+            as_number(self.s, "s", 0),
+            as_option(self.prior, "prior", ("global", "local")),
+            as_option(self.missing, "missing", ("at_random", "unknown")),
+            as_option(self.unseen, "unseen", ("abstain", "missing")),
+        )
+
+    def _given_epsilon(self) -> float | None:
+        if not isinstance(self.epsilon, str):
+            return as_number(self.epsilon, "epsilon", 0, 1)
+        if self.epsilon != "auto":
+            raise InputError(f"epsilon must be a number or 'auto', but is {self.epsilon!r}")
+        return None
+
+    def _declared_classes(self, classes: Any) -> list[Any] | None:
+        own, given = declared_classes(self.classes), declared_classes(classes)
+        if own is not None and given is not None and own != given:
+            raise InputError(f"classes is {given} in partial_fit, but {own} in the constructor")
+        return given if own is None else own
+
+    def _names(self) -> Sequence[Any]:
+        return list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
+
+    def _what_parts_share(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        return {"the columns": self._names(), "epsilon_": self.epsilon_, **asdict(self._settings)}
+
+    def _map(
+        self,
+        method: Callable[[NaiveModel, Ints], T],
+        X: Any,
+        *,
+        warns: bool = True,
+        pairwise: bool = False,
+    ) -> T:
+        """Apply a method of the model to X, which is encoded a block of rows at a time."""
+        check_is_fitted(self)
+        table = read_table(self, X, reset=False)
+        n_features, n_classes = len(table.columns), len(self.classes_)
+        unseen: list[tuple[int, int]] = []
+
+        def predict(rows: slice) -> T:
+            codes, first_rows = self._encoder.encode(table, rows)
+            unseen.extend(first_rows.items())
+            return method(self._model, codes)
+
+        cost = n_features + 2 * n_classes * (n_classes if pairwise else 1)
+        result = map_blocks(predict, table.n_rows, cost=cost)
+        if warns and unseen:
+            _warn_of_unseen(table, unseen)
+        return result
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.categorical = (
+            isinstance(self.categorical_features, str) and self.categorical_features == "all"
+        )
+        return tags
+
+
+def _warn_of_unseen(table: Table, unseen: list[tuple[int, int]]) -> None:
+    """Give one warning for all the (column, row) pairs, with the first value of each column."""
+    first = sorted(dict(sorted(unseen, reverse=True)).items())
+    cases = [
+        f"column {table.columns[j].name!r} holds {table.columns[j].value(row)!r} in row {row}"
+        for j, row in first[:_NAMED_COLUMNS]
+    ]
+    if len(first) > len(cases):
+        cases.append(f"and {len(first) - len(cases)} more columns")
+    warn(
+        f"the model abstains on rows with a category that training never saw: {', '.join(cases)}. "
+        "Pass unseen='missing' to treat such cells as missing"
+    )

@@ -1,0 +1,93 @@
+"""All that training keeps of a table. The counts of two parts add up to those of the whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from credal._core.threads import map_blocks
+from credal._core.types import Floats
+from credal._solvers.naive import NaiveModel
+from credal.learn._naive.features import Bins, Feature, count_categorical, count_numeric
+from credal.learn._naive.table import Table
+from credal.learn._naive.targets import Targets, sorted_classes
+
+# Roughly the operations for one cell: finding its value, and its share of a sort.
+_CELL_COST = 16
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The checked settings that, with epsilon, turn counts into a model."""
+
+    s: float
+    prior: str
+    missing: str
+    unseen: str
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """The sorted classes, the weight of each, and a feature for each column."""
+
+    classes: list[Any]
+    class_counts: Floats
+    features: list[Feature]
+
+    def plus(self, other: "Counts", names: Sequence[Any]) -> "Counts":
+        """Return the counts of both parts' rows, over the classes and categories of either."""
+        classes = sorted_classes(self.classes + other.classes)
+        ours, theirs = self._among(classes), other._among(classes)
+        pairs = zip(ours.features, theirs.features, names, strict=True)
+        features = [first.plus(second, name) for first, second, name in pairs]
+        return Counts(classes, ours.class_counts + theirs.class_counts, features)
+
+    def model(self, settings: Settings, epsilon: float) -> NaiveModel:
+        """Return the model that predicts from these counts."""
+        return NaiveModel(
+            self.class_counts,
+            np.concatenate([feature.counts for feature in self.features]),
+            np.cumsum([0, *(len(feature.values) for feature in self.features)], dtype=np.int64),
+            np.stack([feature.missing for feature in self.features]),
+            s=settings.s,
+            epsilon=epsilon,
+            local=settings.prior == "local",
+            unknown=settings.missing == "unknown",
+        )
+
+    def _among(self, classes: list[Any]) -> "Counts":
+        if len(classes) == len(self.classes):
+            return self
+        position = {label: code for code, label in enumerate(classes)}
+        positions = [position[label] for label in self.classes]
+        class_counts = np.bincount(positions, self.class_counts, len(classes))
+        features = [feature.among(positions, len(classes)) for feature in self.features]
+        return Counts(classes, class_counts.astype(np.float64), features)
+
+
+def count_table(table: Table, targets: Targets, numeric: Sequence[bool]) -> Counts:
+    """Count a table, cutting its numeric columns by the MDL rule."""
+    return _count(table, targets, numeric, [None] * len(numeric))
+
+
+def count_like(table: Table, targets: Targets, earlier: Counts) -> Counts:
+    """Count a table with the kinds of column and the cuts of earlier rows."""
+    bins = [f.values if isinstance(f.values, Bins) else None for f in earlier.features]
+    return _count(table, targets, [entry is not None for entry in bins], bins)
+
+
+def _count(
+    table: Table, targets: Targets, numeric: Sequence[bool], bins: Sequence[Bins | None]
+) -> Counts:
+    def count(j: int) -> Feature:
+        if numeric[j]:
+            return count_numeric(table.columns[j], targets, bins[j])
+        return count_categorical(table.columns[j], targets)
+
+    def count_block(columns: slice) -> np.ndarray:
+        return np.fromiter(map(count, range(columns.start, columns.stop)), object)
+
+    features = map_blocks(count_block, len(table.columns), cost=_CELL_COST * table.n_rows)
+    class_counts = np.bincount(targets.labels, targets.weights, len(targets.classes))
+    return Counts(targets.classes, class_counts.astype(np.float64), list(features))

@@ -1,0 +1,128 @@
+"""What training keeps of one column: its possible values, and how often each class had them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.types import Floats, Ints
+from credal._solvers.naive import MISSING, UNSEEN
+from credal.learn._discretizer import mdl_cuts
+from credal.learn._naive.columns import ALL_ROWS, Column, is_missing
+from credal.learn._naive.targets import Targets
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """The values of a numeric column. Bin i is ``(cuts[i - 1], cuts[i]]``."""
+
+    cuts: Floats
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 1
+
+    def encode(self, column: Column, rows: slice) -> Ints:
+        """Return the bin of each cell."""
+        return self.of(column.numbers(rows))
+
+    def of(self, values: Floats) -> Ints:
+        """Return the bin of each number."""
+        return np.where(np.isnan(values), MISSING, self.cuts.searchsorted(values))
+
+    def interval(self, code: int) -> tuple[float, float]:
+        """Return the ends of a bin."""
+        ends = [-np.inf, *self.cuts.tolist(), np.inf]
+        return ends[code], ends[code + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """The values of a categorical column, each with its code."""
+
+    codes: dict[Any, int]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def encode(self, column: Column, rows: slice) -> Ints:
+        """Return the code of each cell."""
+        values, positions = column.levels(rows)
+        return self.of(values)[positions]
+
+    def of(self, values: list[Any]) -> Ints:
+        """Return the code of each value."""
+        codes = (MISSING if is_missing(v) else self.codes.get(v, UNSEEN) for v in values)
+        return np.fromiter(codes, np.int32, len(values))
+
+    def including(self, values: list[Any]) -> "Categories":
+        """Return these categories, followed by those of the values that are new."""
+        distinct = dict.fromkeys([*self.codes, *(v for v in values if not is_missing(v))])
+        return Categories({value: code for code, value in enumerate(distinct)})
+
+
+Values: TypeAlias = Bins | Categories
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column's values, the (V, C) counts of each by class, and the (C,) missing cells."""
+
+    values: Values
+    counts: Floats
+    missing: Floats
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the feature has too few values to tell classes apart."""
+        return len(self.values) <= 1
+
+    def among(self, positions: list[int], n_classes: int) -> "Feature":
+        """Return the feature with its classes at these positions in a longer list of classes."""
+        counts, missing = np.zeros((len(self.values), n_classes)), np.zeros(n_classes)
+        counts[:, positions], missing[positions] = self.counts, self.missing
+        return replace(self, counts=counts, missing=missing)
+
+    def plus(self, other: "Feature", name: Any) -> "Feature":
+        """Return the feature of both parts' rows. They must have the same classes."""
+        ours, theirs, missing = self.values, other.values, self.missing + other.missing
+        if isinstance(ours, Categories) and isinstance(theirs, Categories):
+            values = ours.including(list(theirs.codes))
+            counts = np.zeros((len(values), len(missing)))
+            counts[: len(ours)] = self.counts
+            counts[values.of(list(theirs.codes))] += other.counts
+            return Feature(values, counts, missing)
+        if not (isinstance(ours, Bins) and isinstance(theirs, Bins)):
+            raise InputError(f"column {name!r} is numeric in one part and categorical in the other")
+        if not np.array_equal(ours.cuts, theirs.cuts):
+            raise InputError(
+                f"the parts cut column {name!r} differently, at {ours.cuts} and {theirs.cuts}; "
+                "cut both with one MDLDiscretizer, and pass categorical_features='all'"
+            )
+        return Feature(ours, self.counts + other.counts, missing)
+
+
+def count_numeric(column: Column, targets: Targets, bins: Bins | None) -> Feature:
+    """Count a numeric column in these bins, or in those that the MDL rule finds."""
+    values = column.numbers(ALL_ROWS)
+    if bins is None:
+        bins = Bins(mdl_cuts(values, targets.labels, targets.weights))
+    return _count(bins, bins.of(values), targets)
+
+
+def count_categorical(column: Column, targets: Targets) -> Feature:
+    """Count a column whose categories are those that it declares, or has in a row with weight."""
+    values, positions = column.levels(ALL_ROWS)
+    used = np.zeros(len(values), bool)
+    used[positions[targets.weights > 0]] = True
+    seen = [values[position] for position in np.flatnonzero(used).tolist()]
+    categories = Categories({}).including(column.declared() + seen)
+    # Only rows without weight can be unseen, so it does not matter where they are counted.
+    return _count(categories, np.maximum(categories.of(values), MISSING)[positions], targets)
+
+
+def _count(values: Values, codes: Ints, targets: Targets) -> Feature:
+    shape = (len(values) + 1, len(targets.classes))
+    cells = (codes.astype(np.intp) - MISSING) * shape[1] + targets.labels
+    counts = np.bincount(cells, targets.weights, shape[0] * shape[1]).reshape(shape)
+    return Feature(values, counts[1:], counts[0])

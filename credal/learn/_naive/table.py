@@ -1,0 +1,84 @@
+"""A caller's X as named columns, without a copy."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from credal._core.errors import InputError
+from credal.learn._naive.columns import Column, frame_column
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns of X, and X itself as `array` unless it is a frame."""
+
+    columns: list[Column]
+    n_rows: int
+    array: np.ndarray | None = None
+
+
+def read_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
+    """Return X as a table, and record its columns in the estimator or check them against it."""
+    try:
+        if nw.dependencies.is_into_dataframe(X):
+            frame = nw.from_native(X, eager_only=True)
+            validate_data(estimator, frame.to_native(), reset=reset, skip_check_array=True)
+            if 0 in frame.shape:
+                raise InputError(f"X needs a row and a column, but has shape {frame.shape}")
+            return Table([frame_column(series) for series in frame.iter_columns()], len(frame))
+        array = check_array(_keeping_cells(X), dtype=None, ensure_all_finite=False, input_name="X")
+        validate_data(estimator, array, reset=reset, skip_check_array=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from None
+    names = getattr(estimator, "feature_names_in_", range(array.shape[1]))
+    columns = [Column(name, cells) for name, cells in zip(names, array.T, strict=True)]
+    return Table(columns, len(array), array)
+
+
+def _keeping_cells(X: Any) -> Any:
+    """Guard what NumPy would lose: the numbers and NaN in a list that has text, and a mask."""
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(X), np.array(None), X.data)
+    return np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+
+
+def numeric_columns(table: Table, categorical_features: Any) -> list[bool]:
+    """Return which columns are to be cut into bins."""
+    if isinstance(categorical_features, str) and categorical_features == "all":
+        return [False] * len(table.columns)
+    listed = _listed(categorical_features, [column.name for column in table.columns])
+    return [j not in listed and column.is_numeric() for j, column in enumerate(table.columns)]
+
+
+def _listed(selection: Any, names: list[Any]) -> set[int]:
+    """Return the positions that names, positions or a mask select."""
+    if isinstance(selection, str) and selection == "auto":
+        return set()
+    if isinstance(selection, str) or not isinstance(selection, Iterable):
+        raise InputError(
+            "categorical_features must be 'auto', 'all', or a list of column names or positions, "
+            f"but is {selection!r}"
+        )
+    entries = list(selection)
+    if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
+        if len(entries) != len(names):
+            raise InputError(
+                f"categorical_features is a mask of {len(entries)} columns, but X has {len(names)}"
+            )
+        return {j for j, entry in enumerate(entries) if entry}
+    return {_position(entry, names) for entry in entries}
+
+
+def _position(entry: Any, names: list[Any]) -> int:
+    if isinstance(entry, str) and entry in names:
+        return names.index(entry)
+    if isinstance(entry, numbers.Integral) and -len(names) <= int(entry) < len(names):
+        return int(entry) % len(names)
+    shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    raise InputError(f"categorical_features lists {entry!r}, but the columns of X are {shown}")

@@ -1,0 +1,69 @@
+"""The classes and weights of the training rows."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+
+from credal._core.class_labels import encode_labels
+from credal._core.errors import InputError
+from credal._core.types import Floats, Ints
+from credal.learn._discretizer import _as_weights
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The sorted classes, and each row's position among them and weight."""
+
+    classes: list[Any]
+    labels: Ints
+    weights: Floats
+
+
+def read_targets(y: Any, sample_weight: Any, n_rows: int, declared: list[Any] | None) -> Targets:
+    """Check y and the weights. Unless classes are declared, they are the labels with weight."""
+    if y is None:
+        raise InputError("NaiveCredalClassifier requires y to be passed, but the target y is None")
+    seen, codes = encode_labels(y)
+    if len(getattr(y, "shape", ())) == 2 or (isinstance(y, list) and y and isinstance(y[0], list)):
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected.",
+            DataConversionWarning,
+            stacklevel=4,
+        )
+    if len(codes) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but y has {len(codes)}")
+    for label in seen:
+        if isinstance(label, float | np.floating) and not label.is_integer():
+            raise InputError(f"y must hold classes, but holds continuous values such as {label}")
+    weights = _as_weights(sample_weight, n_rows)
+    present = [seen[code] for code in np.flatnonzero(np.bincount(codes, weights))]
+    classes = sorted_classes(present) if declared is None else declared
+    position = {label: code for code, label in enumerate(classes)}
+    for label in present:
+        if label not in position:
+            raise InputError(f"y holds {label!r}, which is not in classes {classes}")
+    return Targets(classes, np.array([position.get(label, 0) for label in seen])[codes], weights)
+
+
+def declared_classes(classes: Any) -> list[Any] | None:
+    """Return a `classes` argument as a sorted list."""
+    if classes is None:
+        return None
+    if isinstance(classes, str) or not isinstance(classes, Iterable):
+        raise InputError(f"classes must be a list of labels, but is {classes!r}")
+    labels, codes = encode_labels(list(classes), "classes")
+    if len(labels) < len(codes):
+        raise InputError(f"classes lists {labels[np.bincount(codes).argmax()]!r} more than once")
+    return sorted_classes(labels)
+
+
+def sorted_classes(labels: Iterable[Any]) -> list[Any]:
+    """Return the distinct labels in order, as plain Python values."""
+    try:
+        return sorted({x.item() if isinstance(x, np.generic) else x for x in labels})
+    except TypeError as error:
+        raise InputError(f"the classes must be of one type, so that they sort: {error}") from None
