@@ -21,7 +21,7 @@ LAYERS = [
     ({"_solvers"}, {"scipy", "cvxpy", "highspy", "numba"}),
     ({"_sets"}, set()),
     ({"measures", "decision", "evidence", "likelihood", "metrics"}, {"networkx"}),
-    ({"learn"}, {"sklearn"}),
+    ({"learn"}, {"sklearn", "narwhals"}),
     ({"plot", "testing", "neural"}, {"matplotlib", "hypothesis", "torch"}),
 ]
 HEAVY = {"sklearn", "cvxpy", "numba", "networkx", "matplotlib", "torch"}
