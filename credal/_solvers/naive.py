@@ -6,11 +6,12 @@ slot, for each value of each feature.
 """
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from credal._core.errors import InputError
 from credal._core.tolerances import TIE
 from credal._core.types import Floats, Ints, Mask
+from credal._solvers.naive_bounds import posterior_bounds
 from credal._solvers.naive_degree import FIRST_VALUE, MISSING_SLOT, UNSEEN_SLOT, Counts
 from credal._solvers.naive_rows import dominance_degrees, table_sums, undominated
 
@@ -108,21 +109,10 @@ class NaiveModel:
         """Return each class's lower and upper posterior probability, each (N, C).
 
         They are exact for the local prior, and outer bounds for the global one or for a row with
-        cells that are missing for unknown reasons. The prior mass goes to the likeliest rival for
-        the lower bound, and to the class itself for the upper.
+        cells that are missing for unknown reasons.
         """
-        classes, s = self._counts.classes, self._counts.s
-        least, most = np.hsplit(self._sums(codes, self._factors, np.zeros(2 * len(classes))), 2)
-        if len(classes) == 1:
-            return np.ones_like(least), np.ones_like(most)
-        least = least + _log(classes)
-        rivals = np.logaddexp(
-            _over_rivals(np.logaddexp, most + _log(classes)),
-            _over_rivals(np.maximum, most) + _log(s),
-        )
-        lower = _share(least, rivals, 0.0)
-        upper = _share(most + _log(classes + s), _over_rivals(np.logaddexp, least), 1.0)
-        return np.minimum(lower, upper), upper
+        logs = self._sums(codes, self._factors, np.zeros(self._factors.shape[1]))
+        return posterior_bounds(logs, self._counts.classes, self._counts.s)
 
     def probabilities(self, codes: Ints) -> Floats:
         """Return the (N, C) posteriors of naive Bayes with Perks's prior.
@@ -217,18 +207,3 @@ def _log_upper(counts: Floats, totals: Floats, mass: float) -> Floats:
     """Return the log of ``(counts + mass) / (totals + mass)``, where 0 / 0 is 1."""
     below = counts < totals
     return _log(np.where(below, counts + mass, 1.0)) - _log(np.where(below, totals + mass, 1.0))
-
-
-def _over_rivals(operation: np.ufunc, logs: Floats) -> Floats:
-    """Reduce each row without each entry in turn. Subtracting from the total would cancel."""
-    before, after = np.full(logs.shape, -np.inf), np.full(logs.shape, -np.inf)
-    before[:, 1:] = operation.accumulate(logs[:, :-1], axis=1)
-    after[:, -2::-1] = operation.accumulate(logs[:, :0:-1], axis=1)
-    return operation(before, after)
-
-
-def _share(own: Floats, others: Floats, if_undefined: float) -> Floats:
-    """Return ``own / (own + others)`` from their logs."""
-    with np.errstate(invalid="ignore"):
-        odds = own - others
-    return np.where(np.isnan(odds), if_undefined, expit(odds))

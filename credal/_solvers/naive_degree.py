@@ -73,11 +73,10 @@ def log_degree(
         return math.log(own) - math.log(rival + s) + _log_factors(terms, size, s, s)
     least, low = math.inf, 0.0
     while True:
-        first = 0
+        first, high = 0, s
         for k in range(size):
-            if crossings[k] < crossings[first]:
-                first = k
-        high = min(crossings[first], s)
+            if crossings[k] < high:
+                first, high = k, crossings[k]
         if high > low:
             x = _minimiser(terms, size, own, rival, s, low, high, model.tie / 16)
             prior = math.log(own + (s - x)) - math.log(rival + x)
@@ -85,64 +84,75 @@ def log_degree(
             low = high
         if high >= s or least <= low_enough:
             return least
-        _set_term(model, scratch, first, scratch.successors[first], c, d)
-        _find_crossing(model, scratch, first, scratch.successors[first], c, d)
+        _advance(model, first, c, d, scratch)
 
 
 @inlined
 def _gather(model: Counts, slots: Ints, c: int, d: int, x: float, scratch: Scratch) -> int:
     """Fill in a term for each feature that counts, as they stand at x, and return how many."""
+    least, most, totals, starts = model.least, model.most, model.totals, model.starts
+    terms, features, successors, crossings = scratch
     size = 0
     for feature in range(len(slots)):
-        slot = slots[feature]
-        missing = slot == model.starts[feature] + MISSING_SLOT
-        if missing and not model.unknown:
-            continue
-        scratch.features[size] = feature
-        scratch.crossings[size] = math.inf
-        if missing:
-            slot = _worst_value(model, feature, c, d, x)
-            _find_crossing(model, scratch, size, slot, c, d)
-        _set_term(model, scratch, size, slot, c, d)
+        slot, crossing = slots[feature], math.inf
+        if slot == starts[feature] + MISSING_SLOT:
+            if not model.unknown:
+                continue
+            values = starts[feature] + FIRST_VALUE, starts[feature + 1]
+            slot = _worst_value(least[c], most[d], values, x)
+            crossing, successors[size] = _next_crossing(least[c], most[d], values, slot)
+        features[size], crossings[size] = feature, crossing
+        terms[COUNT, size], terms[TOTAL, size] = least[c, slot], totals[c, feature]
+        terms[RIVAL_COUNT, size], terms[RIVAL_TOTAL, size] = _rival_term(
+            most[d, slot], totals[d, feature]
+        )
         size += 1
     return size
 
 
 @inlined
-def _set_term(model: Counts, scratch: Scratch, k: int, slot: int, c: int, d: int) -> None:
-    feature = scratch.features[k]
-    count, total = model.most[d, slot], model.totals[d, feature]
-    if count >= total:  # the factor is 1 at every x, even where it reads 0 / 0
-        count = total = 1.0
-    scratch.terms[COUNT, k] = model.least[c, slot]
-    scratch.terms[TOTAL, k] = model.totals[c, feature]
-    scratch.terms[RIVAL_COUNT, k] = count
-    scratch.terms[RIVAL_TOTAL, k] = total
+def _advance(model: Counts, k: int, c: int, d: int, scratch: Scratch) -> None:
+    """Move a missing cell's term on to its next worst value."""
+    terms, features, successors, crossings = scratch
+    feature, slot = features[k], successors[k]
+    terms[COUNT, k] = model.least[c, slot]
+    terms[RIVAL_COUNT, k], terms[RIVAL_TOTAL, k] = _rival_term(
+        model.most[d, slot], model.totals[d, feature]
+    )
+    values = model.starts[feature] + FIRST_VALUE, model.starts[feature + 1]
+    crossings[k], successors[k] = _next_crossing(model.least[c], model.most[d], values, slot)
 
 
-@inlined
-def _worst_value(model: Counts, feature: int, c: int, d: int, x: float) -> int:
+@kernel
+def _rival_term(count: float, total: float) -> tuple[float, float]:
+    """Return the two numbers, or ones if their factor is 1 at every x, which avoids 0 / 0."""
+    return (count, total) if count < total else (1.0, 1.0)
+
+
+@kernel
+def _worst_value(least: Floats, most: Floats, values: tuple[int, int], x: float) -> int:
     """Return the slot of the highest line at x, and of the steepest among equals."""
-    worst, top = model.starts[feature] + FIRST_VALUE, -1.0
-    for slot in range(worst, model.starts[feature + 1]):
-        height = (model.most[d, slot] + x) / model.least[c, slot]
-        if height > top or (height == top and model.least[c, slot] < model.least[c, worst]):
+    worst, top = values[0], -1.0
+    for slot in range(values[0], values[1]):
+        height = (most[slot] + x) / least[slot]
+        if height > top or (height == top and least[slot] < least[worst]):
             worst, top = slot, height
     return worst
 
 
-@inlined
-def _find_crossing(model: Counts, scratch: Scratch, k: int, slot: int, c: int, d: int) -> None:
-    """Note which steeper line is the first to overtake that of the slot, and where."""
-    feature = scratch.features[k]
-    scratch.crossings[k] = math.inf
-    for other in range(model.starts[feature] + FIRST_VALUE, model.starts[feature + 1]):
-        gap = model.least[c, slot] - model.least[c, other]
+@kernel
+def _next_crossing(
+    least: Floats, most: Floats, values: tuple[int, int], slot: int
+) -> tuple[float, int]:
+    """Return where a steeper line first overtakes that of the slot, and which one does."""
+    crossing, successor = math.inf, slot
+    for other in range(values[0], values[1]):
+        gap = least[slot] - least[other]
         if gap > 0:
-            lead = model.most[d, slot] - model.most[d, other]
-            x = lead * (model.least[c, other] / gap) - model.most[d, other]
-            if x < scratch.crossings[k]:
-                scratch.crossings[k], scratch.successors[k] = x, other
+            x = (most[slot] - most[other]) * (least[other] / gap) - most[other]
+            if x < crossing:
+                crossing, successor = x, other
+    return crossing, successor
 
 
 @kernel

@@ -82,16 +82,18 @@ def undominated(codes: Ints, model: Counts, table: Floats, base: Floats) -> Mask
             # With no feature, L grows with the class's prior mass, and its least is at none.
             for c in range(n_classes):
                 sums[L_LEAST, c] = sums[L_MOST, c]
-        best = -math.inf
+        leader, best = 0, -math.inf
         for c in range(n_classes):
-            best = max(best, sums[L_LEAST, c])
+            if sums[L_LEAST, c] > best:
+                leader, best = c, sums[L_LEAST, c]
         n_left = 0
         for d in range(n_classes):
             result[row, d] = not best - sums[U_MOST, d] > tie
             n_left += result[row, d]
         if n_left == 1:
             continue
-        for c in range(n_classes):
+        for turn in range(n_classes):
+            c = (leader + turn) % n_classes  # the leader first, since it rules out the most
             if not result[row, c] or sums[L_LEAST, c] == -math.inf:
                 continue
             for d in range(n_classes):
