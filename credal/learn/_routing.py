@@ -1,6 +1,6 @@
 """Reaching a set-valued method through the wrappers of scikit-learn, which do not forward it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -9,9 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from credal._core.errors import InputError
 from credal._core.results import Uncertainty
 from credal._core.types import Mask
-
-if TYPE_CHECKING:
-    from credal._sets import CredalSet
+from credal._sets.base import CredalSet
 
 
 def unwrap(model: Any, X: Any, method: str) -> tuple[Any, Any]:
@@ -71,7 +69,7 @@ def predict_set(model: Any, X: Any) -> Mask:
     return estimator.predict_set(X)
 
 
-def predict_credal_set(model: Any, X: Any) -> "CredalSet":
+def predict_credal_set(model: Any, X: Any) -> CredalSet:
     """Return a batch with a credal set for each row, whatever the model is wrapped in.
 
     Parameters
