@@ -109,7 +109,9 @@ class Routes(ABC):
         """Return the lower probabilities (n, 2^K) of all events, indexed by bit mask."""
         lowers = np.empty((self._n, 2**self._k))
         for part in chunks(2**self._k, self._n * self._cost()):
-            lowers[:, part] = self._lower_expectations(event_masks(part, self._k)[None] * 1.0)
+            lowers[:, part] = self._lower_expectations(
+                event_masks(part, self._k)[None].astype(float)
+            )
         lowers[:, -1] = 1.0
         return lowers
 
@@ -172,7 +174,7 @@ class Routes(ABC):
         if acts is None and self._two_monotone:
             lower, upper = self._bounds()
             return upper + slack >= (lower - slack).max(axis=1, keepdims=True)
-        return ~(self._margins(acts) > slack[:, None] + slack).any(axis=1)
+        return (self._margins(acts) - slack[:, None]).max(axis=1) <= slack
 
     def _degrees(self) -> Floats:
         """Return the least ratios (n, K, K) of each outcome's probability to each other's."""

@@ -1,6 +1,6 @@
 """The acts of a decision problem, read against a set's outcomes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +43,7 @@ def read_acts(Q: CredalSet, acts: Any) -> Acts:
         acts = [space.gamble(gamble, f"acts[{name!r}]") for name, gamble in acts.items()]
     elif hasattr(acts, "columns") and hasattr(acts, "index"):
         names = list(acts.index)
-    if np.iterable(acts) and len(acts) == 0:
+    if isinstance(acts, Sized) and np.iterable(acts) and len(acts) == 0:
         raise InputError("acts must hold at least one act")
     utilities = as_finite(space.arrange(acts, "acts", ndim=(2,)), "acts")
     # Each act has its own scale, so that a huge one does not blur the choice between small ones.

@@ -121,7 +121,7 @@ def dominance_graph(Q: CredalSet, acts: Any = None) -> "networkx.DiGraph":
     --------
     >>> import credal as cr
     >>> Q = cr.ProbabilityIntervals([0.1, 0.6], [0.4, 0.9], outcomes=["rain", "sun"])
-    >>> acts = {"walk": [0, 10], "bus": [5, 5], "cycle": [-5, 12]}
+    >>> acts = {"walk": [0, 10], "bus": [5, 5], "cycle": [-8, 12]}
     >>> list(cr.decision.dominance_graph(Q, acts).edges)
     [('walk', 'bus')]
     """
