@@ -198,6 +198,19 @@ def test_5000_features_do_not_underflow(local, unknown):
     assert np.all((lower <= probabilities) & (probabilities <= upper) & (upper - lower < 1e-3))
 
 
+@settings_grid
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_scaling_the_weights_and_the_prior_alike_changes_nothing(local, unknown, scale):
+    rng = np.random.default_rng(1)
+    codes, labels = rng.integers(-1, 3, (80, 4), dtype=np.int32), rng.integers(3, size=80)
+    plain, scaled = (
+        fit(codes, labels, [3] * 4, 3, k, s=k, local=local, unknown=unknown) for k in (1.0, scale)
+    )
+    assert_array_equal(scaled.sets(codes), plain.sets(codes))
+    assert_allclose(scaled.degrees(codes), plain.degrees(codes), rtol=1e-10)
+    assert_allclose(scaled.bounds(codes), plain.bounds(codes), atol=1e-10)
+
+
 def test_a_model_pickles_and_takes_an_empty_block():
     codes = encode([[0, 1], [1, None], [0, 0]])
     model = fit(codes, [0, 1, 0], [2, 2], 2, epsilon=0.5)
