@@ -10,12 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-import credal as cr
+from credal import measures
 from credal._core.errors import InputError, warn
+from credal._core.outcomes import Outcomes
 from credal._core.results import Uncertainty
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_number, as_option
+from credal._sets.base import CredalSet
+from credal._sets.intervals import ProbabilityIntervals
 from credal._solvers.naive import NaiveModel
 from credal.learn._naive.counts import Counts, Settings, count_like, count_table
 from credal.learn._naive.encoding import Encoder
@@ -231,7 +234,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._map(NaiveModel.degrees, X, pairwise=True)
 
-    def predict_credal_set(self, X: Any) -> "cr.CredalSet":
+    def predict_credal_set(self, X: Any) -> CredalSet:
         """Return a batch of credal sets on ``classes_``: the box around each row's posteriors.
 
         The box can be wider than the posteriors are, so `decision.maximal` of it can exceed
@@ -244,7 +247,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         array([0.89])
         """
         lower, upper = self._map(NaiveModel.bounds, X)
-        return cr.ProbabilityIntervals(lower, upper, outcomes=self._counts.classes)
+        return ProbabilityIntervals._adopt(lower, upper, Outcomes(self._counts.classes))
 
     def predict_uncertainty(self, X: Any) -> Uncertainty:
         """Return `measures.decompose` of `predict_credal_set`: three arrays, in bits.
@@ -259,7 +262,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         """
 
         def decompose(model: NaiveModel, codes: Ints) -> tuple[Floats, ...]:
-            return tuple(cr.measures.decompose(cr.ProbabilityIntervals(*model.bounds(codes))))
+            return tuple(measures.decompose(ProbabilityIntervals(*model.bounds(codes))))
 
         return Uncertainty(*self._map(decompose, X))
 
@@ -298,7 +301,8 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         return explain_row(self._counts, self._encoder, self._model, table, int(row) % table.n_rows)
 
     def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
-        vars(self).pop("_model", None)  # a failed fit must not leave old counts under new columns
+        if self.__sklearn_is_fitted__():
+            del self._model  # a failed fit must not leave old counts under new columns
         settings, declared = self._checked_settings(), self._declared_classes(classes)
         epsilon = self._given_epsilon()
         table = read_table(self, X, reset=True)
@@ -309,9 +313,10 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         return self._adopt(count_table(table, targets, numeric), settings, epsilon)
 
     def _adopt(self, counts: Counts, settings: Settings, epsilon: float) -> Self:
-        self._model = counts.model(settings, epsilon)
+        self._model: NaiveModel = counts.model(settings, epsilon)
         self._encoder = Encoder(counts.features, abstain=settings.unseen == "abstain")
-        self._counts, self._settings = counts, settings
+        self._counts: Counts = counts
+        self._settings: Settings = settings
         self.classes_, self.epsilon_ = np.array(counts.classes), epsilon
         return self
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from credal._core.class_labels import _is_missing as is_missing
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
 
@@ -21,14 +22,6 @@ _SHORT_SPAN = 256
 
 class CellError(InputError, TypeError):
     """A cell that can be neither a number nor a category. scikit-learn expects a TypeError."""
-
-
-def is_missing(value: Any) -> bool:
-    """Return whether a cell is None, NaN, NaT or NA."""
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA is neither equal nor unequal to itself
-        return True
 
 
 def _is_number(value: Any) -> bool:

@@ -49,7 +49,8 @@ def _is_plain_number(dtype: np.dtype) -> bool:
 
 
 def _is_small_integer(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and abs(value) < _MAX_INTEGER and value % 1 == 0
+    is_real = isinstance(value, numbers.Real)
+    return is_real and abs(value) < _MAX_INTEGER and value % 1 == 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,7 +73,7 @@ class Explanation:
     features: tuple[FeatureLine, ...]
 
     def __repr__(self) -> str:
-        outside = [label not in self.predicted for label in self.classes]
+        outside = np.array([label not in self.predicted for label in self.classes])
         shown = sorted(np.lexsort((-self.probabilities, outside))[:_PRINTED_CLASSES])
         heads = [f"{self.classes[c]} ({self.class_counts[c]:.10g})" for c in shown]
         table = [["feature", "value", "status", *heads]]

@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from credal._core.class_labels import _is_missing as is_missing
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
 from credal._solvers.naive import MISSING, UNSEEN
 from credal.learn._discretizer import mdl_cuts
-from credal.learn._naive.columns import ALL_ROWS, Column, is_missing
+from credal.learn._naive.columns import ALL_ROWS, Column
 from credal.learn._naive.targets import Targets
 
 
@@ -125,4 +126,4 @@ def _count(values: Values, codes: Ints, targets: Targets) -> Feature:
     shape = (len(values) + 1, len(targets.classes))
     cells = (codes.astype(np.intp) - MISSING) * shape[1] + targets.labels
     counts = np.bincount(cells, targets.weights, shape[0] * shape[1]).reshape(shape)
-    return Feature(values, counts[1:], counts[0])
+    return Feature(values, counts[1:].astype(np.float64), counts[0].astype(np.float64))
