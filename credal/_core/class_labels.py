@@ -17,7 +17,7 @@ def encode_labels(y: Any, name: str = "y") -> tuple[list[Any], Ints]:
     if column.ndim != 1:
         raise InputError(f"{name} must hold one label a row, but has shape {column.shape}")
     labels, codes = _distinct(column, name)
-    missing = np.array([_is_missing(label) for label in labels], dtype=bool)
+    missing = np.array([is_missing(label) for label in labels], dtype=bool)
     if missing.any():
         rows = np.flatnonzero(missing[codes])
         raise InputError(
@@ -32,15 +32,20 @@ def _distinct(column: np.ndarray, name: str) -> tuple[list[Any], Ints]:
         distinct, codes = np.unique(column, return_inverse=True)
         return distinct.tolist(), codes
     # Hashing is faster than sorting text, and copes with labels of mixed types.
-    cells = column.tolist()
     try:
-        position = {label: code for code, label in enumerate(dict.fromkeys(cells))}
+        return factorize(column.tolist())
     except TypeError as error:
         raise InputError(f"{name} must hold one label a row: {error}") from None
+
+
+def factorize(cells: list[Any]) -> tuple[list[Any], Ints]:
+    """Return the distinct values in order of appearance, and each cell's position among them."""
+    position = {value: code for code, value in enumerate(dict.fromkeys(cells))}
     return list(position), np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
+    """Return whether a value is None, NaN, NaT or NA."""
     try:
         return label is None or bool(label != label)
     except TypeError:  # pandas.NA is neither equal nor unequal to itself

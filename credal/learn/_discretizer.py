@@ -8,11 +8,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from credal import _solvers
-from credal._core.class_labels import encode_labels
 from credal._core.errors import InputError
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints
-from credal._core.validation import as_finite
+from credal.learn._targets import read_labels, read_weights
 
 # Roughly the operations for one cell: its share of a sort, and a few passes with logarithms.
 _CELL_COST = 16
@@ -93,8 +92,8 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if y is None:
             raise InputError("MDLDiscretizer requires y to be passed, but the target y is None")
         table = self._as_table(X, reset=True)
-        labels = _class_codes(y, len(table))
-        weights = _as_weights(sample_weight, len(table))
+        _, labels = read_labels(y, len(table))
+        weights = read_weights(sample_weight, len(table))
 
         def cut(block: slice) -> np.ndarray:
             cuts = (mdl_cuts(column, labels, weights) for column in table.T[block])
@@ -141,24 +140,3 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
-
-
-def _class_codes(y: Any, n_rows: int) -> Ints:
-    classes, codes = encode_labels(y)
-    if len(codes) != n_rows:
-        raise InputError(f"X has {n_rows} rows, but y has {len(codes)}")
-    for label in classes:
-        if isinstance(label, float) and not label.is_integer():
-            raise InputError(f"y must hold classes, but holds continuous values such as {label}")
-    return codes
-
-
-def _as_weights(sample_weight: Any, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = as_finite(sample_weight, "sample_weight", 0, ndim=(1,))
-    if len(weights) != n_rows:
-        raise InputError(f"X has {n_rows} rows, but sample_weight has {len(weights)}")
-    if not weights.any():
-        raise InputError("sample_weight is zero in every row")
-    return weights

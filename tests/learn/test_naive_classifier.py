@@ -296,7 +296,7 @@ def test_bad_training_input(settings, arguments, message):
         ({"epsilon": 0.5}, lambda X: X, "agree on epsilon_"),
         ({}, lambda X: X.rename(columns={"x": "z"}), "agree on the columns"),
         ({}, lambda X: X + 1, "cut column 'x' differently"),
-        ({}, lambda X: X.astype(str), "'x' is numeric in one part"),
+        ({}, lambda X: "v" + X.astype(str), "'x' is numeric in one part"),
     ],
 )
 def test_parts_that_cannot_be_merged(settings, change, message):

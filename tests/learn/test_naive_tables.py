@@ -194,3 +194,12 @@ def test_a_query_unlike_the_training_table_is_refused(change, message):
     X = pd.DataFrame(COLUMNS)
     with pytest.raises(cr.CredalError, match=message):
         NaiveCredalClassifier().fit(X, Y).predict_set(change(X))
+
+
+def test_numbers_that_a_stray_word_made_text_give_a_warning():
+    X = pd.DataFrame({"price": [f"{k}.5" for k in range(29)] + ["#N/A!"], "doors": ["2", "4"] * 15})
+    y = [0, 1] * 15
+    with pytest.warns(cr.CredalWarning, match="'price' holds numbers as text beside '#N/A!'"):
+        cr.learn.NaiveCredalClassifier().fit(X, y)
+    listed = cr.learn.NaiveCredalClassifier(categorical_features=["price"]).fit(X, y)
+    assert listed.predict(X).tolist() == y

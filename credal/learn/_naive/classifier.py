@@ -25,7 +25,7 @@ from credal.learn._naive.encoding import Encoder
 from credal.learn._naive.epsilon import choose_epsilon
 from credal.learn._naive.explanation import Explanation, explain_row
 from credal.learn._naive.table import Table, numeric_columns, read_table
-from credal.learn._naive.targets import declared_classes, read_targets
+from credal.learn._targets import declared_classes, read_targets
 
 T = TypeVar("T")
 
@@ -367,7 +367,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
             unseen.extend(first_rows.items())
             return method(self._model, codes)
 
-        cost = n_features + 2 * n_classes * (n_classes if pairwise else 1)
+        cost = n_features * n_classes**2 if pairwise else n_features + 2 * n_classes
         result = map_blocks(predict, table.n_rows, cost=cost)
         if warns and unseen:
             _warn_of_unseen(table, unseen)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from credal._core.class_labels import _is_missing as is_missing
+from credal._core.class_labels import factorize, is_missing
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
 
@@ -76,7 +76,7 @@ class Column:
         if cells.dtype.kind in "iuf":
             values, positions = np.unique(cells, return_inverse=True)
             return values.tolist(), positions
-        return _hashed(cells.tolist())
+        return factorize(cells.tolist())
 
     def _holds_numbers(self) -> bool:
         present = [value for value in self.levels(ALL_ROWS)[0] if not is_missing(value)]
@@ -94,11 +94,6 @@ class Column:
                     f"column {self.name!r} was numeric in training, but holds {value!r}"
                 )
         return floats[positions]
-
-
-def _hashed(cells: list[Any]) -> Levels:
-    position = {value: code for code, value in enumerate(dict.fromkeys(cells))}
-    return list(position), np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
 
 
 class _FrameColumn(Column):
@@ -129,7 +124,7 @@ class _FrameColumn(Column):
         # With nulls NumPy would get floats, which cannot tell large integers apart.
         if (dtype.is_integer() or dtype.is_float()) and not cells.null_count():
             return super()._levels(cells.to_numpy())
-        return _hashed(cells.to_list())
+        return factorize(cells.to_list())
 
 
 class _PandasColumn(Column):

@@ -11,7 +11,7 @@ from credal._core.types import Floats
 from credal._solvers.naive import NaiveModel
 from credal.learn._naive.features import Bins, Feature, count_categorical, count_numeric
 from credal.learn._naive.table import Table
-from credal.learn._naive.targets import Targets, sorted_classes
+from credal.learn._targets import Targets, sorted_classes
 
 # Roughly the operations for one cell: finding its value, and its share of a sort.
 _CELL_COST = 16

@@ -12,7 +12,7 @@ from credal._core.utilities import utility_table
 from credal.learn._naive.counts import Counts, Settings, count_table
 from credal.learn._naive.encoding import Encoder
 from credal.learn._naive.table import Table
-from credal.learn._naive.targets import Targets
+from credal.learn._targets import Targets
 
 CANDIDATES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 N_FOLDS = 5

@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from credal._core.class_labels import _is_missing as is_missing
+from credal._core.class_labels import is_missing
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
 from credal._solvers.naive import MISSING, UNSEEN
 from credal.learn._discretizer import mdl_cuts
 from credal.learn._naive.columns import ALL_ROWS, Column
-from credal.learn._naive.targets import Targets
+from credal.learn._targets import Targets
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A caller's X as named columns, without a copy."""
 
 import numbers
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +11,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from credal._core.errors import InputError
+from credal._core.errors import InputError, warn
 from credal.learn._naive.columns import Column, frame_column
+
+_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
+
+# Up to this many numbers in a text column are taken for codes, such as "2", "4" and "more".
+_FEW_CODES = 12
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,24 @@ def numeric_columns(table: Table, categorical_features: Any) -> list[bool]:
     if isinstance(categorical_features, str) and categorical_features == "all":
         return [False] * len(table.columns)
     listed = _listed(categorical_features, [column.name for column in table.columns])
-    return [j not in listed and column.is_numeric() for j, column in enumerate(table.columns)]
+    return [j not in listed and _is_numeric(column) for j, column in enumerate(table.columns)]
+
+
+def _is_numeric(column: Column) -> bool:
+    """Go by the column's type, but warn if one stray cell seems to have made numbers into text."""
+    if column.is_numeric():
+        return True
+    if column.declared():
+        return False
+    text = [value for value in column.levels(slice(0, 1000))[0] if isinstance(value, str)]
+    words = [value for value in text if not _NUMBER.fullmatch(value)]
+    if len(text) - len(words) > max(_FEW_CODES, len(words)):
+        stray = f" beside {words[0]!r}" if words else ""
+        warn(
+            f"column {column.name!r} holds numbers as text{stray}, so each is a category of its "
+            "own. Convert the column to numbers, or list it in categorical_features"
+        )
+    return False
 
 
 def _listed(selection: Any, names: list[Any]) -> set[int]:

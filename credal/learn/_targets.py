@@ -11,7 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 from credal._core.class_labels import encode_labels
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
-from credal.learn._discretizer import _as_weights
+from credal._core.validation import as_finite
 
 
 @dataclass(frozen=True)
@@ -25,21 +25,8 @@ class Targets:
 
 def read_targets(y: Any, sample_weight: Any, n_rows: int, declared: list[Any] | None) -> Targets:
     """Check y and the weights. Unless classes are declared, they are the labels with weight."""
-    if y is None:
-        raise InputError("NaiveCredalClassifier requires y to be passed, but the target y is None")
-    seen, codes = encode_labels(y)
-    if len(getattr(y, "shape", ())) == 2 or (isinstance(y, list) and y and isinstance(y[0], list)):
-        warnings.warn(
-            "A column-vector y was passed when a 1d array was expected.",
-            DataConversionWarning,
-            stacklevel=4,
-        )
-    if len(codes) != n_rows:
-        raise InputError(f"X has {n_rows} rows, but y has {len(codes)}")
-    for label in seen:
-        if isinstance(label, float | np.floating) and not label.is_integer():
-            raise InputError(f"y must hold classes, but holds continuous values such as {label}")
-    weights = _as_weights(sample_weight, n_rows)
+    seen, codes = read_labels(y, n_rows)
+    weights = read_weights(sample_weight, n_rows)
     present = [seen[code] for code in np.flatnonzero(np.bincount(codes, weights))]
     classes = sorted_classes(present) if declared is None else declared
     position = {label: code for code, label in enumerate(classes)}
@@ -47,6 +34,37 @@ def read_targets(y: Any, sample_weight: Any, n_rows: int, declared: list[Any] | 
         if label not in position:
             raise InputError(f"y holds {label!r}, which is not in classes {classes}")
     return Targets(classes, np.array([position.get(label, 0) for label in seen])[codes], weights)
+
+
+def read_labels(y: Any, n_rows: int) -> tuple[list[Any], Ints]:
+    """Return the distinct labels of y, in no stated order, and each row's position among them."""
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None")
+    seen, codes = encode_labels(y)
+    if len(getattr(y, "shape", ())) == 2 or (isinstance(y, list) and y and isinstance(y[0], list)):
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected.",
+            DataConversionWarning,
+            stacklevel=5,
+        )
+    if len(codes) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but y has {len(codes)}")
+    for label in seen:
+        if isinstance(label, float | np.floating) and not label.is_integer():
+            raise InputError(f"y must hold classes, but holds continuous values such as {label}")
+    return seen, codes
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Return a non-negative weight for each row."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = as_finite(sample_weight, "sample_weight", 0, ndim=(1,))
+    if len(weights) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but sample_weight has {len(weights)}")
+    if not weights.any():
+        raise InputError("sample_weight is zero in every row")
+    return weights
 
 
 def declared_classes(classes: Any) -> list[Any] | None:
