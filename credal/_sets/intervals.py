@@ -187,7 +187,8 @@ class ProbabilityIntervals(CredalSet):
         return cls._adopt(np.zeros(len(space)), np.ones(len(space)), space)
 
     def _minimizers(self, gambles: Floats) -> Floats:
-        return _solvers.intervals.fill(self._lower, self._upper, frozen(np.argsort(gambles)))
+        orders = frozen(np.argsort(gambles))
+        return _solvers.intervals.fill(self._lower, self._upper, frozen(gambles), orders)
 
     def _bounds(self) -> tuple[Floats, Floats]:
         return self._lower.copy(), self._upper.copy()

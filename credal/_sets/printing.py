@@ -35,6 +35,7 @@ def _text(value: Any, indent: int) -> str:
             separator=", ",
             prefix=" " * indent,
             threshold=60,
+            edgeitems=3 if value.ndim < 3 else 2,
             formatter={"float_kind": "{:.4g}".format},
         )
     return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -16,7 +16,7 @@ def min_ratio(
 ) -> Floats:
     """Return the members (N, G, K) that minimise E[numerator] / E[denominator].
 
-    Denominators are non-negative, and members that give one an expectation of zero are left out.
+    Both are non-negative, and members whose denominator has an expectation of zero are left out.
     If all do, the member with the least numerator is returned. Dinkelbach's iteration minimises
     numerator - t * denominator at the current ratio t, which lowers t unless it is the least. On a
     polytope it ends at a vertex in a few steps, and elsewhere it converges superlinearly.
@@ -31,12 +31,10 @@ def min_ratio(
         best = np.where(possible[..., None], best, minimizers(numerators))
     for _ in range(MAX_STEPS):
         weight = np.where(possible, expect(best, denominators), 1.0)
-        level = expect(best, numerators) / weight
-        gains = numerators - level[..., None] * denominators
-        members = minimizers(gains)
-        scale = expect(members, np.abs(numerators) + np.abs(level[..., None]) * denominators)
-        better = expect(members, gains) < -16 * EPS * scale
-        better &= possible & (expect(members, denominators) > 0)
+        level = (expect(best, numerators) / weight)[..., None]
+        # Aim just below t, or the rounding of the best member's zero would hide a tiny member.
+        members = minimizers(numerators - level * (1 - 32 * EPS) * denominators)
+        better = possible & (expect(members, numerators - level * (1 - 8 * EPS) * denominators) < 0)
         if not better.any():
             return best
         best = np.where(better[..., None], members, best)

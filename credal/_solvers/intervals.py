@@ -54,8 +54,12 @@ def _repaired(low: float, high: float) -> tuple[float, float]:
 
 
 @kernel
-def fill(lower: Floats, upper: Floats, orders: Ints) -> Floats:
-    """Return the members (N, G, K) that hand out the spare mass in the orders (N or 1, G, K)."""
+def fill(lower: Floats, upper: Floats, gambles: Floats, orders: Ints) -> Floats:
+    """Return the members (N, G, K) that minimise gambles (N or 1, G, K), given their argsort.
+
+    The spare mass goes to the least payoffs first. Where an interval is so narrow that the sum
+    cannot tell its ends apart, the payoff's sign chooses, so that both its bounds are reached.
+    """
     n, size = lower.shape
     members = np.empty((n, orders.shape[1], size))
     noise = EPS * (size + 2)
@@ -66,7 +70,7 @@ def fill(lower: Floats, upper: Floats, orders: Ints) -> Floats:
             left = spare
             for k in orders[own, g]:
                 low, high = lower[row, k], upper[row, k]
-                if left >= high - low - noise and left > -noise:
+                if left >= high - low - noise and (left > noise or gambles[own, g, k] < 0):
                     members[row, g, k] = high
                 else:
                     members[row, g, k] = low + left if left > noise else low
