@@ -136,7 +136,9 @@ def _numbered(size: int) -> Outcomes:
 def _keys(values: Any) -> Iterable[Any] | None:
     """Return the labels of a mapping, a Series, a frame or a list of these, and else None."""
     if isinstance(values, list | tuple):
-        return _keys(values[0]) if values else None
+        if not values or np.isscalar(values[0]):
+            return None
+        return next((keys for keys in map(_keys, values) if keys is not None), None)
     if hasattr(values, "columns") and len(getattr(values, "shape", ())) == 2:
         return values.columns
     return values.keys() if hasattr(values, "keys") else None

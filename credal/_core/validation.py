@@ -16,6 +16,8 @@ def as_floats(values: Any, name: str, *, ndim: Collection[int] | None = None) ->
     """Return the values as float64, perhaps without a copy, so the result must not be changed."""
     try:
         array = np.asarray(values)
+        if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+            raise ValueError("it has masked entries")
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its type is {array.dtype}")
         array = array.astype(np.float64, copy=False)

@@ -7,7 +7,7 @@ import numpy as np
 from credal import _solvers
 from credal._core.arrays import frozen
 from credal._core.outcomes import read_outcomes
-from credal._core.tolerances import ACCURACY, EPS
+from credal._core.tolerances import EPS
 from credal._core.types import Floats, Mask
 from credal._core.validation import as_distributions, as_finite
 from credal._sets.base import CredalSet, one_for_each
@@ -55,9 +55,9 @@ class TotalVariationBall(CredalSet):
         lower = self._center - radius
         return np.where(lower > 4 * EPS * radius, lower, 0.0), np.minimum(self._center + radius, 1)
 
-    def _contains(self, points: Floats) -> Mask:
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
         distances = np.abs(points - self._center[:, None]).sum(axis=2) / 2
-        return distances <= self._radius[:, None] + ACCURACY
+        return distances <= self._radius[:, None] + tolerance
 
     def _vertices(self, limit: int) -> Floats:
         vertices = _solvers.box_vertices.of_ball(self._center[0], self._radius[0], limit)

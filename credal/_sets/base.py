@@ -11,6 +11,7 @@ from credal._core.arrays import chunks
 from credal._core.errors import IndexingError, InputError
 from credal._core.results import Value
 from credal._core.threads import map_blocks
+from credal._core.tolerances import ACCURACY
 from credal._core.types import Floats
 from credal._core.validation import as_distributions
 from credal._sets.limits import MAX_VERTICES, check_stored_events
@@ -195,7 +196,8 @@ class CredalSet(Routes):
     def contains(self, p: Any) -> Value:
         """Return whether a distribution is a member.
 
-        Every member passes. A distribution fails if it is more than 1e-9 outside.
+        Every member passes. A distribution fails if it is more than 1e-9 outside, or 1e-6 if it is
+        a float32 array.
 
         Parameters
         ----------
@@ -214,7 +216,8 @@ class CredalSet(Routes):
         array([ True, False])
         """
         points = as_distributions(self._space.arrange(p, "p"), "p")
-        return self._broadcast(lambda sets, block: sets._contains(block), points, "p")
+        tolerance = 1e-6 if getattr(p, "dtype", None) == np.float32 else ACCURACY
+        return self._broadcast(lambda sets, block: sets._contains(block, tolerance), points, "p")
 
     def vertices(self) -> Floats:
         """Return the extreme points of a single set that is a polytope.

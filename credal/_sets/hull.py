@@ -58,8 +58,8 @@ class ConvexHull(CredalSet):
     def _bounds(self) -> tuple[Floats, Floats]:
         return _solvers.hulls.bounds(self._points)
 
-    def _contains(self, points: Floats) -> Mask:
-        return _solvers.hull_geometry.contains(self._points, points)
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
+        return _solvers.hull_geometry.contains(self._points, points, tolerance)
 
     def _vertices(self, limit: int) -> Floats:
         return _solvers.hull_geometry.extreme_points(self._points[0])

@@ -9,7 +9,7 @@ from credal._core.arrays import frozen
 from credal._core.errors import InputError, SureLossError
 from credal._core.outcomes import Outcomes, read_outcomes
 from credal._core.threads import map_blocks
-from credal._core.tolerances import ACCURACY, ROUNDING, summing_noise
+from credal._core.tolerances import ROUNDING, summing_noise
 from credal._core.types import Floats, Mask
 from credal._core.validation import (
     as_distributions,
@@ -193,9 +193,9 @@ class ProbabilityIntervals(CredalSet):
     def _bounds(self) -> tuple[Floats, Floats]:
         return self._lower.copy(), self._upper.copy()
 
-    def _contains(self, points: Floats) -> Mask:
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
         outside = np.maximum(self._lower[:, None] - points, points - self._upper[:, None])
-        return outside.max(axis=2) <= ACCURACY
+        return outside.max(axis=2) <= tolerance
 
     def _vertices(self, limit: int) -> Floats:
         vertices = _solvers.box_vertices.of_box(self._lower[0], self._upper[0], limit)

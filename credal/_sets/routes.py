@@ -13,7 +13,6 @@ from credal._core.errors import IntractableError
 from credal._core.outcomes import Outcomes
 from credal._core.results import Value
 from credal._core.threads import map_blocks
-from credal._core.tolerances import ACCURACY
 from credal._core.types import Floats, Ints, Mask
 from credal._sets.limits import HARTLEY_INSTEAD, MAX_VERTICES, check_stored_events
 
@@ -115,15 +114,15 @@ class Routes(ABC):
         lowers[:, -1] = 1.0
         return lowers
 
-    def _contains(self, points: Floats) -> Mask:
-        """Return which (n, G) of the distributions (n or 1, G, K) are members, to `ACCURACY`."""
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
+        """Return which (n, G) of the distributions (n or 1, G, K) are members."""
         points = np.broadcast_to(points, (self._n, *points.shape[1:]))
         inside = np.empty(points.shape[:2], dtype=bool)
         for row, one in enumerate(self._each()):
             for column, point in enumerate(points[row]):
                 offsets = np.eye(self._k) - point[:, None]  # row k of offsets @ q is q[k] - p[k]
                 payoffs = np.vstack([offsets, -offsets])
-                inside[row, column] = _solvers.games.can_satisfy(one._minimize, payoffs, ACCURACY)
+                inside[row, column] = _solvers.games.can_satisfy(one._minimize, payoffs, tolerance)
         return inside
 
     def _vertices(self, limit: int) -> Floats:

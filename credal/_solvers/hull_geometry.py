@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from credal._core.errors import SolverError
-from credal._core.tolerances import ACCURACY, TIE
+from credal._core.tolerances import TIE
 from credal._core.types import Floats, Mask
 
 
@@ -29,13 +29,13 @@ def distance(points: Floats, target: Floats) -> float:
     return float(np.abs(weights @ offsets).max() / weights.sum())
 
 
-def contains(hulls: Floats, targets: Floats) -> Mask:
+def contains(hulls: Floats, targets: Floats, tolerance: float) -> Mask:
     """Return which (N, G) of the targets (N or 1, G, K) lie in the hulls (N, M, K)."""
     lower, upper = hulls.min(axis=1, keepdims=True), hulls.max(axis=1, keepdims=True)
-    inside = (np.maximum(lower - targets, targets - upper) <= ACCURACY).all(axis=2)
+    inside = (np.maximum(lower - targets, targets - upper) <= tolerance).all(axis=2)
     for row, column in np.argwhere(inside):
         target = targets[row if len(targets) > 1 else 0, column]
-        inside[row, column] = distance(hulls[row], target) <= ACCURACY
+        inside[row, column] = distance(hulls[row], target) <= tolerance
     return inside
 
 

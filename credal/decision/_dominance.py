@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from credal._core.errors import InputError
+from credal._core.tolerances import TIE
 from credal._core.types import Floats, Mask
 from credal._sets.base import CredalSet, as_credal_set
 from credal.decision._acts import read_acts
@@ -76,7 +77,8 @@ def interval_undominated(Q: CredalSet, acts: Any = None) -> Mask:
 def dominance_degree(Q: CredalSet) -> Floats:
     """Return the least ratio ``p(i) / p(j)`` over the members, for each pair of outcomes.
 
-    Outcome i dominates j where it exceeds 1. ``x / 0`` is infinite, and ``0 / 0`` is 1.
+    Outcome i dominates j where it exceeds 1. ``x / 0`` is infinite, and ``0 / 0`` is 1, as is a
+    ratio within 1e-12 of it.
 
     Parameters
     ----------
@@ -96,9 +98,12 @@ def dominance_degree(Q: CredalSet) -> Floats:
            [0.25, 1.  ]])
     """
     Q = as_credal_set(Q)
-    degrees = Q._map(lambda sets: sets._degrees(), Q._k * Q._cost())
-    np.einsum("nii->ni", degrees)[:] = 1.0
-    return Q._unbatch(degrees)
+
+    def block(sets: CredalSet) -> Floats:
+        degrees = sets._degrees()
+        return np.where((np.abs(degrees - 1) <= TIE) | np.eye(Q._k, dtype=bool), 1.0, degrees)
+
+    return Q._unbatch(Q._map(block, Q._k * Q._cost()))
 
 
 def dominance_graph(Q: CredalSet, acts: Any = None) -> "networkx.DiGraph":
