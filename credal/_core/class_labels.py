@@ -12,6 +12,8 @@ def encode_labels(y: Any, name: str = "y") -> tuple[list[Any], Ints]:
     """Return the distinct labels, in no stated order, and each row's position among them."""
     # NumPy would turn the list ["a", nan] into text, and hide that a label is missing.
     column = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
+        column = np.where(np.ma.getmaskarray(y), np.array(None), column)
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if column.ndim != 1:
@@ -31,11 +33,22 @@ def _distinct(column: np.ndarray, name: str) -> tuple[list[Any], Ints]:
     if column.dtype.kind in "biuf":
         distinct, codes = np.unique(column, return_inverse=True)
         return distinct.tolist(), codes
+    if column.dtype.kind in "mM":
+        distinct, codes = np.unique(column, return_inverse=True)
+        return [plain_label(label) for label in distinct], codes
     # Hashing is faster than sorting text, and copes with labels of mixed types.
     try:
         return factorize(column.tolist())
     except TypeError as error:
         raise InputError(f"{name} must hold one label a row: {error}") from None
+
+
+def plain_label(label: Any) -> Any:
+    """Return a NumPy scalar as a Python value, unless a time would become a bare integer."""
+    if not isinstance(label, np.generic):
+        return label
+    value = label.item()
+    return label if label.dtype.kind in "mM" and isinstance(value, int) else value
 
 
 def factorize(cells: list[Any]) -> tuple[list[Any], Ints]:

@@ -3,14 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from credal import _solvers
+from credal._core.class_labels import is_missing
 from credal._core.errors import InputError
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints
+from credal.learn._column_labels import check_column_labels
 from credal.learn._targets import read_labels, read_weights
 
 # Roughly the operations for one cell: its share of a sort, and a few passes with logarithms.
@@ -38,6 +41,18 @@ def mdl_cuts(values: Floats, labels: Ints, weights: Floats) -> Floats:
         middle = below / 2 + above / 2
     # Neighbouring floats, and infinities, have no number halfway between them.
     return np.where((below <= middle) & (middle < above), middle, below)
+
+
+def _as_floats(X: Any) -> Floats:
+    try:
+        return check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
+    except TypeError:
+        if issparse(X):
+            raise
+    # NumPy reads None as NaN, but not pandas.NA.
+    cells = np.array(X, dtype=object)
+    cells[np.vectorize(is_missing, otypes=[bool])(cells)] = np.nan
+    return check_array(cells, dtype=np.float64, ensure_all_finite=False, input_name="X")
 
 
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -74,7 +89,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (N, F)
-            Numbers, with NaN for missing.
+            Numbers, with None, NaN or NA for missing. Infinities fall in the outer bins.
         y : array-like of shape (N,)
             The classes.
         sample_weight : array-like of shape (N,), optional
@@ -129,11 +144,12 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _as_table(self, X: Any, *, reset: bool) -> Floats:
         try:
-            return validate_data(
-                self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
-            )
+            table = _as_floats(X)
+            validate_data(self, X, reset=reset, skip_check_array=True)
         except ValueError as error:
             raise InputError(str(error)) from None
+        check_column_labels(self, X, reset=reset)
+        return table
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

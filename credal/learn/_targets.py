@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from credal._core.class_labels import encode_labels
+from credal._core.class_labels import encode_labels, plain_label
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
 from credal._core.validation import as_finite
@@ -23,10 +24,12 @@ class Targets:
     weights: Floats
 
 
-def read_targets(y: Any, sample_weight: Any, n_rows: int, declared: list[Any] | None) -> Targets:
+def read_targets(
+    y: Any, sample_weight: Any, n_rows: int, declared: list[Any] | None, *, allow_zero: bool = False
+) -> Targets:
     """Check y and the weights. Unless classes are declared, they are the labels with weight."""
     seen, codes = read_labels(y, n_rows)
-    weights = read_weights(sample_weight, n_rows)
+    weights = read_weights(sample_weight, n_rows, allow_zero=allow_zero)
     present = [seen[code] for code in np.flatnonzero(np.bincount(codes, weights))]
     classes = sorted_classes(present) if declared is None else declared
     position = {label: code for code, label in enumerate(classes)}
@@ -55,14 +58,14 @@ def read_labels(y: Any, n_rows: int) -> tuple[list[Any], Ints]:
     return seen, codes
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> Floats:
+def read_weights(sample_weight: Any, n_rows: int, *, allow_zero: bool = False) -> Floats:
     """Return a non-negative weight for each row."""
     if sample_weight is None:
         return np.ones(n_rows)
     weights = as_finite(sample_weight, "sample_weight", 0, ndim=(1,))
     if len(weights) != n_rows:
         raise InputError(f"X has {n_rows} rows, but sample_weight has {len(weights)}")
-    if not weights.any():
+    if not (allow_zero or weights.any()):
         raise InputError("sample_weight is zero in every row")
     return weights
 
@@ -73,15 +76,36 @@ def declared_classes(classes: Any) -> list[Any] | None:
         return None
     if isinstance(classes, str) or not isinstance(classes, Iterable):
         raise InputError(f"classes must be a list of labels, but is {classes!r}")
-    labels, codes = encode_labels(list(classes), "classes")
+    labels, codes = encode_labels(_as_objects(classes), "classes")
     if len(labels) < len(codes):
         raise InputError(f"classes lists {labels[np.bincount(codes).argmax()]!r} more than once")
     return sorted_classes(labels)
 
 
+def classes_array(classes: list[Any]) -> np.ndarray:
+    """Return an estimator's ``classes_``: one entry for each class, equal to it."""
+    kinds = set(map(type, classes))
+    if kinds == {int} and min(classes) >= 0 and 2**63 <= max(classes) < 2**64:
+        return np.array(classes, np.uint64)
+    if kinds <= {date, datetime, np.datetime64} and not any(
+        getattr(label, "tzinfo", None) for label in classes
+    ):
+        return np.array(classes, "datetime64")
+    if kinds <= {timedelta, np.timedelta64}:
+        return np.array(classes, "timedelta64")
+    if all(map(np.isscalar, classes)) and (array := np.array(classes)).tolist() == classes:
+        return array
+    return _as_objects(classes)
+
+
+def _as_objects(labels: Iterable[Any]) -> np.ndarray:
+    # np.array would unpack tuples into a second axis.
+    return np.fromiter(labels, object)
+
+
 def sorted_classes(labels: Iterable[Any]) -> list[Any]:
     """Return the distinct labels in order, as plain Python values."""
     try:
-        return sorted({x.item() if isinstance(x, np.generic) else x for x in labels})
+        return sorted({plain_label(x) for x in labels})
     except TypeError as error:
         raise InputError(f"the classes must be of one type, so that they sort: {error}") from None

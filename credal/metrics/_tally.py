@@ -1,10 +1,11 @@
 """Predicted sets, checked and counted by size and by whether they hold the true class."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from credal._core.class_labels import encode_labels
+from credal._core.class_labels import encode_labels, plain_label
 from credal._core.errors import InputError, warn
 from credal._core.types import Floats, Mask
 from credal._core.utilities import Utility, utility_table
@@ -39,7 +40,20 @@ def as_sets(sets: Any, classes: Any) -> tuple[Mask, list[Any]]:
     # Zeros and ones could as well be labels, so they are not taken for a mask.
     if masks.dtype != bool:
         raise InputError(f"{rule}, but its type is {masks.dtype}")
-    return masks, [distinct[code] for code in codes]
+    labels = [distinct[code] for code in codes]
+    return _by_label(masks, list(getattr(sets, "columns", ())), labels), labels
+
+
+def _by_label(masks: Mask, names: list[Any], classes: list[Any]) -> Mask:
+    """Put a frame's columns in the order of the classes, if its labels name them all."""
+    if not all(isinstance(name, Hashable) for name in names):
+        return masks
+    position = {name: column for column, name in enumerate(names)}
+    # polars can name a column only with text.
+    for keys in (classes, [str(label) for label in classes]):
+        if position.keys() == set(keys) and len(position) == len(classes):
+            return masks[:, [position[key] for key in keys]]
+    return masks
 
 
 def tally(y: Any, sets: Any, classes: Any, sample_weight: Any = None) -> Tally:
@@ -57,7 +71,8 @@ def tally(y: Any, sets: Any, classes: Any, sample_weight: Any = None) -> Tally:
         raise InputError("there are no rows to score")
 
     position = {label: column for column, label in enumerate(columns)}
-    _warn_of_lookalikes([label for label in labels if label not in position], columns)
+    strangers = [label for label in labels if label not in position]
+    _warn_of_types(strangers, columns, none_known=len(strangers) == len(labels))
     truth = np.array([position.get(label, -1) for label in labels])[codes]
     known = np.flatnonzero(truth >= 0)
     right = known[masks[known, truth[known]]]
@@ -68,8 +83,8 @@ def tally(y: Any, sets: Any, classes: Any, sample_weight: Any = None) -> Tally:
     )
 
 
-def _warn_of_lookalikes(strangers: list[Any], classes: list[Any]) -> None:
-    """Warn if a label such as "1" is a miss only because the class is 1."""
+def _warn_of_types(strangers: list[Any], classes: list[Any], *, none_known: bool) -> None:
+    """Warn if labels seem to be misses for their type alone, as "1" is where the class is 1."""
     by_text = {str(label): label for label in classes}
     for label in strangers:
         if str(label) in by_text:
@@ -78,3 +93,12 @@ def _warn_of_lookalikes(strangers: list[Any], classes: list[Any]) -> None:
                 "Their types differ, so those rows count as misses"
             )
             return
+    if none_known and classes and _types(strangers).isdisjoint(_types(classes)):
+        warn(
+            f"no label of y is in classes, and their types differ: y holds {strangers[0]!r} and "
+            f"classes holds {classes[0]!r}. Every row counts as a miss"
+        )
+
+
+def _types(labels: list[Any]) -> set[type]:
+    return {type(plain_label(label)) for label in labels}

@@ -25,11 +25,12 @@ from credal.learn._naive.encoding import Encoder
 from credal.learn._naive.epsilon import choose_epsilon
 from credal.learn._naive.explanation import Explanation, explain_row
 from credal.learn._naive.table import Table, numeric_columns, read_table
-from credal.learn._targets import declared_classes, read_targets
+from credal.learn._targets import classes_array, declared_classes, read_targets
 
 T = TypeVar("T")
 
 _NAMED_COLUMNS = 5
+_ABOUT_ONE = 0.1  # how far from 1 weights may sum and still look like shares
 
 
 class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
@@ -86,6 +87,8 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
            [ True,  True]])
     """
 
+    _column_labels: list[Any] | None
+
     def __init__(
         self,
         s: float = 1.0,
@@ -129,7 +132,8 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         """Add rows to those already counted.
 
         The first call fixes which columns are numeric, their cuts, and epsilon. Later calls may
-        bring new categories and classes.
+        bring new categories and classes. A column with only missing cells so far is settled by
+        the first call that has values for it. A later batch without weight changes nothing.
 
         Parameters
         ----------
@@ -148,8 +152,17 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
             return self._start(X, y, classes, sample_weight)
         settings, declared = self._checked_settings(), self._declared_classes(classes)
         table = read_table(self, X, reset=False)
-        targets = read_targets(y, sample_weight, table.n_rows, declared)
-        counts = self._counts.plus(count_like(table, targets, self._counts), self._names())
+        targets = read_targets(y, sample_weight, table.n_rows, declared, allow_zero=True)
+        if not targets.weights.any():
+            return self
+        batch = count_like(table, targets, self._counts, self.categorical_features)
+        counts = self._counts.plus(batch, self._names())
+        if self._counts.is_uncut_for_one_class and counts.is_uncut_for_one_class:
+            warn(
+                "the first batch held one class, so the numeric columns got no cuts and are left "
+                "out for good. Start with a batch that mixes the classes, or cut the columns with "
+                "a fitted MDLDiscretizer and pass categorical_features='all'"
+            )
         return self._adopt(counts, settings, self.epsilon_)
 
     def merge(self, other: "NaiveCredalClassifier") -> Self:
@@ -179,6 +192,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         counts = self._counts.plus(other._counts, self._names())
         merged = clone(self).set_params(classes=None if self.classes is None else [*counts.classes])
         merged.n_features_in_ = self.n_features_in_
+        merged._column_labels = self._column_labels
         if hasattr(self, "feature_names_in_"):
             merged.feature_names_in_ = self.feature_names_in_.copy()
         return merged._adopt(counts, self._settings, self.epsilon_)
@@ -310,14 +324,22 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         numeric = numeric_columns(table, self.categorical_features)
         if epsilon is None:
             epsilon = choose_epsilon(table, targets, numeric, settings)
-        return self._adopt(count_table(table, targets, numeric), settings, epsilon)
+        counts = count_table(table, targets, numeric)
+        total = targets.weights.sum()
+        are_shares = abs(total - 1) < _ABOUT_ONE and np.count_nonzero(targets.weights) > 1
+        if are_shares and any(numeric) and all(f.is_left_out for f in counts.features):
+            warn(
+                f"sample_weight sums to {total:.3g}, and every feature is left out. Weights are "
+                "counts of rows, so scale them to sum to the number of rows"
+            )
+        return self._adopt(counts, settings, epsilon)
 
     def _adopt(self, counts: Counts, settings: Settings, epsilon: float) -> Self:
         self._model: NaiveModel = counts.model(settings, epsilon)
         self._encoder = Encoder(counts.features, abstain=settings.unseen == "abstain")
         self._counts: Counts = counts
         self._settings: Settings = settings
-        self.classes_, self.epsilon_ = np.array(counts.classes), epsilon
+        self.classes_, self.epsilon_ = classes_array(counts.classes), epsilon
         return self
 
     def _checked_settings(self) -> Settings:
@@ -342,7 +364,8 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         return given if own is None else own
 
     def _names(self) -> Sequence[Any]:
-        return list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
+        unnamed = self._column_labels or range(self.n_features_in_)
+        return list(getattr(self, "feature_names_in_", unnamed))
 
     def _what_parts_share(self) -> dict[str, Any]:
         check_is_fitted(self)

@@ -122,7 +122,9 @@ class _FrameColumn(Column):
                 codes = text.replace_strict(values, range(len(values)), return_dtype=nw.Int32)
                 return [*values, None], codes.fill_null(-1).to_numpy()
         # With nulls NumPy would get floats, which cannot tell large integers apart.
-        if (dtype.is_integer() or dtype.is_float()) and not cells.null_count():
+        # It has no integers of 128 bits.
+        is_number = dtype.is_integer() or dtype.is_float()
+        if is_number and dtype not in (nw.Int128, nw.UInt128) and not cells.null_count():
             return super()._levels(cells.to_numpy())
         return factorize(cells.to_list())
 

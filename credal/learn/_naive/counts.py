@@ -10,7 +10,7 @@ from credal._core.threads import map_blocks
 from credal._core.types import Floats
 from credal._solvers.naive import NaiveModel
 from credal.learn._naive.features import Bins, Feature, count_categorical, count_numeric
-from credal.learn._naive.table import Table
+from credal.learn._naive.table import Table, numeric_columns
 from credal.learn._targets import Targets, sorted_classes
 
 # Roughly the operations for one cell: finding its value, and its share of a sort.
@@ -34,6 +34,12 @@ class Counts:
     classes: list[Any]
     class_counts: Floats
     features: list[Feature]
+
+    @property
+    def is_uncut_for_one_class(self) -> bool:
+        """Whether there are numeric columns, and all took their bins from rows of one class."""
+        bins = [f.values for f in self.features if isinstance(f.values, Bins) and not f.is_blank]
+        return bool(bins) and all(entry.from_one_class for entry in bins)
 
     def plus(self, other: "Counts", names: Sequence[Any]) -> "Counts":
         """Return the counts of both parts' rows, over the classes and categories of either."""
@@ -71,10 +77,20 @@ def count_table(table: Table, targets: Targets, numeric: Sequence[bool]) -> Coun
     return _count(table, targets, numeric, [None] * len(numeric))
 
 
-def count_like(table: Table, targets: Targets, earlier: Counts) -> Counts:
-    """Count a table with the kinds of column and the cuts of earlier rows."""
-    bins = [f.values if isinstance(f.values, Bins) else None for f in earlier.features]
-    return _count(table, targets, [entry is not None for entry in bins], bins)
+def count_like(
+    table: Table, targets: Targets, earlier: Counts, categorical_features: Any
+) -> Counts:
+    """Count a table with the kinds of column and the cuts of earlier rows, if they had any."""
+    blank = {j for j, feature in enumerate(earlier.features) if feature.is_blank}
+    bins = [
+        f.values if isinstance(f.values, Bins) and not f.is_blank else None
+        for f in earlier.features
+    ]
+    numeric = [entry is not None for entry in bins]
+    if blank:
+        found = numeric_columns(table, categorical_features, blank)
+        numeric = [old or new for old, new in zip(numeric, found, strict=True)]
+    return _count(table, targets, numeric, bins)
 
 
 def _count(

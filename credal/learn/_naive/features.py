@@ -19,6 +19,7 @@ class Bins:
     """The values of a numeric column. Bin i is ``(cuts[i - 1], cuts[i]]``."""
 
     cuts: Floats
+    from_one_class: bool = False  # so no cut could be found
 
     def __len__(self) -> int:
         return len(self.cuts) + 1
@@ -78,6 +79,11 @@ class Feature:
         """Whether the feature has too few values to tell classes apart."""
         return len(self.values) <= 1
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether no value has been seen or declared, so that the column's kind is still open."""
+        return not (self.counts.any() if isinstance(self.values, Bins) else len(self.values))
+
     def among(self, positions: list[int], n_classes: int) -> "Feature":
         """Return the feature with its classes at these positions in a longer list of classes."""
         counts, missing = np.zeros((len(self.values), n_classes)), np.zeros(n_classes)
@@ -87,6 +93,8 @@ class Feature:
     def plus(self, other: "Feature", name: Any) -> "Feature":
         """Return the feature of both parts' rows. They must have the same classes."""
         ours, theirs, missing = self.values, other.values, self.missing + other.missing
+        if self.is_blank or other.is_blank:
+            return replace(self if other.is_blank else other, missing=missing)
         if isinstance(ours, Categories) and isinstance(theirs, Categories):
             values = ours.including(list(theirs.codes))
             counts = np.zeros((len(values), len(missing)))
@@ -107,7 +115,8 @@ def count_numeric(column: Column, targets: Targets, bins: Bins | None) -> Featur
     """Count a numeric column in these bins, or in those that the MDL rule finds."""
     values = column.numbers(ALL_ROWS)
     if bins is None:
-        bins = Bins(mdl_cuts(values, targets.labels, targets.weights))
+        cuts = mdl_cuts(values, targets.labels, targets.weights)
+        bins = Bins(cuts, not len(cuts) and bool(np.ptp(targets.labels[targets.weights > 0]) == 0))
     return _count(bins, bins.of(values), targets)
 
 

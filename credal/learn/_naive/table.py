@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from credal._core.errors import InputError, warn
+from credal.learn._column_labels import check_column_labels
 from credal.learn._naive.columns import Column, frame_column
 
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
@@ -35,11 +36,13 @@ def read_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
         if nw.dependencies.is_into_dataframe(X):
             frame = nw.from_native(X, eager_only=True)
             validate_data(estimator, frame.to_native(), reset=reset, skip_check_array=True)
+            check_column_labels(estimator, X, reset=reset)
             if 0 in frame.shape:
                 raise InputError(f"X needs a row and a column, but has shape {frame.shape}")
             return Table([frame_column(series) for series in frame.iter_columns()], len(frame))
         array = check_array(_keeping_cells(X), dtype=None, ensure_all_finite=False, input_name="X")
         validate_data(estimator, array, reset=reset, skip_check_array=True)
+        check_column_labels(estimator, array, reset=reset)
     except (TypeError, ValueError) as error:
         raise InputError(str(error)) from None
     names = getattr(estimator, "feature_names_in_", range(array.shape[1]))
@@ -54,12 +57,17 @@ def _keeping_cells(X: Any) -> Any:
     return np.array(X, dtype=object) if isinstance(X, list | tuple) else X
 
 
-def numeric_columns(table: Table, categorical_features: Any) -> list[bool]:
-    """Return which columns are to be cut into bins."""
+def numeric_columns(
+    table: Table, categorical_features: Any, among: Container[int] | None = None
+) -> list[bool]:
+    """Return which columns are to be cut into bins, looking only at these positions if given."""
     if isinstance(categorical_features, str) and categorical_features == "all":
         return [False] * len(table.columns)
     listed = _listed(categorical_features, [column.name for column in table.columns])
-    return [j not in listed and _is_numeric(column) for j, column in enumerate(table.columns)]
+    return [
+        (among is None or j in among) and j not in listed and _is_numeric(column)
+        for j, column in enumerate(table.columns)
+    ]
 
 
 def _is_numeric(column: Column) -> bool:
@@ -101,6 +109,15 @@ def _listed(selection: Any, names: list[Any]) -> set[int]:
 def _position(entry: Any, names: list[Any]) -> int:
     if isinstance(entry, str) and entry in names:
         return names.index(entry)
+    if isinstance(entry, numbers.Integral):
+        labelled = [
+            j for j, name in enumerate(names) if isinstance(name, numbers.Real) and name == entry
+        ]
+        if labelled and int(entry) not in (labelled[0], labelled[0] - len(names)):
+            raise InputError(
+                f"integers in categorical_features are positions, but {entry} is also the label "
+                f"of the column at position {labelled[0]}. Pass a mask, or use text labels"
+            )
     if isinstance(entry, numbers.Integral) and -len(names) <= int(entry) < len(names):
         return int(entry) % len(names)
     shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
