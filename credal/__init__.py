@@ -10,6 +10,7 @@ from credal._core.errors import (
     IntractableError,
     SolverError,
     SureLossError,
+    TotalConflictError,
 )
 from credal._core.lazy import submodule_getter as _submodule_getter
 from credal._core.results import Bracket, Uncertainty
@@ -18,6 +19,7 @@ from credal._sets.base import CredalSet
 from credal._sets.hull import ConvexHull
 from credal._sets.intervals import ProbabilityIntervals
 from credal._sets.mobius import MobiusMasses
+from credal._sets.product import strong_product
 
 if TYPE_CHECKING:
     from credal import learn as learn
@@ -37,10 +39,12 @@ __all__ = [
     "ProbabilityIntervals",
     "SolverError",
     "SureLossError",
+    "TotalConflictError",
     "TotalVariationBall",
     "Uncertainty",
     "config",
     "decision",
     "measures",
     "metrics",
+    "strong_product",
 ]

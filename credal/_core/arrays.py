@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from credal._core.threads import BLOCK
-from credal._core.types import Floats, Mask
+from credal._core.types import Floats, Ints, Mask
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
@@ -31,3 +31,10 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         quotient = numerator / denominator
     return np.where(np.isnan(quotient), 1.0, quotient)
+
+
+def group_sums(values: Floats, groups: Ints) -> Floats:
+    """Add up the last axis by group. Every group from 0 to the last must occur."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    return np.add.reduceat(values[..., order], starts, axis=-1)

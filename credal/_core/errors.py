@@ -53,6 +53,20 @@ class SureLossError(InputError):
         self.conflict = tuple(conflict)
 
 
+class TotalConflictError(InputError):
+    """The evidence is impossible, or sources contradict each other entirely.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> try:
+    ...     cr.ProbabilityIntervals.precise({"a": 1, "b": 0}).condition("b")
+    ... except cr.TotalConflictError as error:
+    ...     print(error)
+    the evidence is impossible: ...
+    """
+
+
 class IntractableError(CredalError):
     """The work is past a stated size or search budget. The message says what to call instead.
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from credal._core.class_labels import factorize
 from credal._core.errors import InputError
-from credal._core.types import Floats, Mask
+from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_finite, as_floats
 
 
@@ -94,6 +95,26 @@ class Outcomes:
     def gamble(self, values: Any, name: str = "gamble") -> Floats:
         """Return finite payoffs whose last axis follows the outcomes."""
         return as_finite(self.arrange(values, name), name)
+
+    def grouped(self, mapping: Any, name: str) -> tuple[Ints, "Outcomes"]:
+        """Return each outcome's position among the groups that it is mapped to, and the groups."""
+        if not hasattr(mapping, "keys"):
+            raise InputError(f"{name} must map each outcome to its group, but is {mapping!r}")
+        values = [value for _, value in mapping.items()]
+        labels = [
+            Outcomes([values[at]], name).labels[0] for at in self._order(mapping.keys(), name)
+        ]
+        groups, positions = factorize(labels)
+        return positions, Outcomes(groups, name)
+
+    def require_same(self, other: "Outcomes", name: str) -> None:
+        """Refuse another frame."""
+        if self.labels != other.labels:
+            reordered = self._positions.keys() == other._positions.keys()
+            raise InputError(
+                f"{name} has the outcomes {other}, but must have {self}"
+                + (", in that order" if reordered else "")
+            )
 
     def _has(self, label: Any) -> bool:
         try:

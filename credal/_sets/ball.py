@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from credal import _solvers
-from credal._core.arrays import frozen
-from credal._core.outcomes import read_outcomes
+from credal._core.arrays import frozen, group_sums
+from credal._core.outcomes import Outcomes, read_outcomes
 from credal._core.tolerances import EPS
-from credal._core.types import Floats, Mask
+from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions, as_finite
 from credal._sets.base import CredalSet, one_for_each
 from credal._sets.limits import check_streamed_events, too_many_vertices
@@ -60,10 +60,17 @@ class TotalVariationBall(CredalSet):
         return distances <= self._radius[:, None] + tolerance
 
     def _vertices(self, limit: int) -> Floats:
+        return self._generators(limit)
+
+    def _generators(self, limit: int) -> Floats:
         vertices = _solvers.box_vertices.of_ball(self._center[0], self._radius[0], limit)
         if vertices is None:
             raise too_many_vertices(limit)
         return vertices
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
+        center, radius = self._unbatch(self._center), self._unbatch(self._radius)
+        return TotalVariationBall(group_sums(center, groups), radius, outcomes=space.labels)
 
     def _max_entropy(self) -> Floats:
         return _solvers.balls.max_entropy(self._center, self._radius)

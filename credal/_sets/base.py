@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from credal._core.arrays import chunks
-from credal._core.errors import IndexingError, InputError
+from credal._core.errors import IndexingError, InputError, TotalConflictError
+from credal._core.outcomes import Outcomes
 from credal._core.results import Value
 from credal._core.threads import map_blocks
 from credal._core.tolerances import ACCURACY
-from credal._core.types import Floats
-from credal._core.validation import as_distributions
+from credal._core.types import Floats, Ints
+from credal._core.validation import as_distributions, as_option, check_range
 from credal._sets.limits import MAX_VERTICES, check_stored_events
 from credal._sets.mobius import MobiusMasses
 from credal._sets.printing import describe
@@ -71,9 +72,7 @@ class CredalSet(Routes):
         try:
             if isinstance(index, numbers.Integral) and not isinstance(index, bool):
                 row = range(self._n)[int(index)]
-                single = self._take(slice(row, row + 1))
-                single._shape = ()
-                return single
+                return self._take(slice(row, row + 1))._reshaped(())
             if isinstance(index, tuple) or np.ndim(index) != 1:
                 raise IndexError("it must be a position, a slice, a list of positions or a mask")
             return self._take(np.arange(self._n)[index])
@@ -230,7 +229,8 @@ class CredalSet(Routes):
         Raises
         ------
         IntractableError
-            If the set is no polytope, or listing its vertices takes over 100,000 points.
+            If the set is no polytope, or listing its vertices takes over 100,000 points. A hull
+            or a derived set, whose points must be sifted, may have 10,000.
 
         Examples
         --------
@@ -243,6 +243,124 @@ class CredalSet(Routes):
         self._require_single("vertices")
         vertices = self._vertices(MAX_VERTICES)
         return vertices[np.lexsort(vertices.round(12).T[::-1])]
+
+    def issubset(self, other: "CredalSet") -> Value:
+        """Return whether every member is in another set, to 1e-9.
+
+        Parameters
+        ----------
+        other : CredalSet
+            On the same outcomes. Batches broadcast.
+
+        Returns
+        -------
+        bool or ndarray of bool
+
+        Raises
+        ------
+        IntractableError
+            If the answer needs this set's vertices, and they cannot be listed. Intervals,
+            possibilities and judgements on the right never need them.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> ball = cr.TotalVariationBall([0.25] * 4, 0.1)
+        >>> ball.issubset(ball.outer_intervals()), ball.outer_intervals().issubset(ball)
+        (True, False)
+        """
+        self._space.require_same(as_credal_set(other, "other")._space, "other")
+        inner, outer = self._paired(other, "other")
+        inside = map_blocks(
+            lambda rows: outer._take(rows)._includes(inner._take(rows)),
+            inner._n,
+            cost=self._k * (inner._cost() + outer._cost()),
+        )
+        return inner._unbatch(inside)
+
+    def condition(self, event: Any, *, rule: str = "natural") -> "CredalSet":
+        """Return the set given that an event has happened.
+
+        Parameters
+        ----------
+        event : outcome or collection of outcomes
+            What is now known.
+        rule : {"natural", "regular"}, default "natural"
+            They differ only if the event has lower probability 0. Natural extension is then
+            vacuous on the event, unless conditional judgements say more. Regular extension
+            conditions each member that gives the event positive probability.
+
+        Returns
+        -------
+        CredalSet
+            On the same outcomes.
+
+        Raises
+        ------
+        TotalConflictError
+            If the event has upper probability 0. Only a `LowerPrevision` under the natural rule
+            can answer then.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> Q = cr.ConvexHull([[0, 0, 1], [0.25, 0.25, 0.5]], outcomes=["a", "b", "c"])
+        >>> Q.condition({"a", "b"}).lower_probability("a")
+        0.0
+        >>> Q.condition({"a", "b"}, rule="regular").lower_probability("a")
+        0.5
+        """
+        return self.update(self._space.mask(event), rule=rule)
+
+    def update(self, likelihood: Any, *, rule: str = "natural") -> "CredalSet":
+        """Return the set of posteriors, by the generalised Bayes rule.
+
+        Parameters
+        ----------
+        likelihood : array_like of shape (K,) or (N, K), mapping or Series
+            The probability of the evidence under each outcome, at any scale. Several rows give a
+            batch.
+        rule : {"natural", "regular"}, default "natural"
+            As for `condition`, whose event is the outcomes of positive likelihood.
+
+        Returns
+        -------
+        CredalSet
+            On the same outcomes.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> prior = cr.ProbabilityIntervals([0.1, 0.8], [0.2, 0.9], outcomes=["ill", "well"])
+        >>> round(prior.update({"ill": 0.9, "well": 0.1}).lower_probability("ill"), 9)
+        0.5
+        """
+        values = self._space.arrange(likelihood, "likelihood", ndim=(1, 2))
+        check_range(values, "likelihood", 0, np.inf)
+        with np.errstate(divide="ignore"):
+            return self._update_checked(np.log(values), rule)
+
+    def coarsen(self, groups: Any) -> "CredalSet":
+        """Return the set on groups of outcomes, such as a marginal of a joint set.
+
+        Parameters
+        ----------
+        groups : mapping
+            From every outcome to the label of its group.
+
+        Returns
+        -------
+        CredalSet
+            Its outcomes are the groups, in the order in which `outcomes` first reaches them.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> Q = cr.ProbabilityIntervals.from_counts({"win": 4, "draw": 0, "loss": 2})
+        >>> Q.coarsen({"win": "points", "draw": "points", "loss": "none"}).bounds()
+        (array([0.5 , 0.25]), array([0.75, 0.5 ]))
+        """
+        return self._coarsen(*self._space.grouped(groups, "groups"))
 
     def outer_intervals(self) -> "ProbabilityIntervals":
         """Return the smallest probability intervals that hold the set.
@@ -286,6 +404,52 @@ class CredalSet(Routes):
         self._require_single("mobius")
         check_stored_events("mobius", self._k, "Call lower_probability on the events you need")
         return MobiusMasses._from_capacity(self._event_lowers()[0], self._space)
+
+    def _update(self, logs: Floats, rule: str) -> "CredalSet":
+        """Return the posteriors under log-likelihoods (n, K), whose greatest in a row is 0."""
+        from credal._sets.updated import UpdatedSet
+
+        return UpdatedSet(self, logs, rule)
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> "CredalSet":
+        """Return the set on another space, in which outcome k has the position `groups[k]`."""
+        from credal._sets.coarsened import CoarsenedSet
+
+        return CoarsenedSet(self, groups, space)
+
+    def _update_checked(self, logs: Floats, rule: str) -> "CredalSet":
+        """Update by log-likelihoods (K,) or (N, K) of any scale."""
+        as_option(rule, "rule", ("natural", "regular"))
+        source = self._repeated(self._common_shape(logs.shape[:-1], "likelihood"))
+        top = logs.max(axis=-1, keepdims=True)
+        if (top == -np.inf).any():
+            where = f" in set {np.argmin(top)}" if top.size > 1 else ""
+            raise TotalConflictError(f"the evidence is impossible{where}: it leaves no outcome")
+        return source._update(np.broadcast_to(logs - top, (source._n, self._k)), rule)
+
+    def _take(self, rows: slice | Ints) -> Any:
+        part = super()._take(rows)
+        if self._rows or part._n == 1:
+            return part
+        from credal._sets.stack import StackedSets  # for a representation that has no batches
+
+        return StackedSets([self] * part._n, self)
+
+    def _common_shape(self, shape: tuple[int, ...], name: str) -> tuple[int, ...]:
+        try:
+            return np.broadcast_shapes(self._shape, shape)
+        except ValueError:
+            raise InputError(
+                f"{name} has {shape[0]} rows, which does not match a batch of {self._n} sets"
+            ) from None
+
+    def _repeated(self, shape: tuple[int, ...]) -> "CredalSet":
+        return self if shape == self._shape else self._take(np.zeros(shape, dtype=int))
+
+    def _paired(self, other: "CredalSet", name: str) -> tuple["CredalSet", "CredalSet"]:
+        """Return both in one shape."""
+        shape = self._common_shape(other._shape, name)
+        return self._repeated(shape), other._repeated(shape)
 
     def _require_single(self, task: str) -> None:
         if self._shape:

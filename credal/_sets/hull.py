@@ -1,17 +1,17 @@
 """The credal set of all mixtures of some distributions."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from credal import _solvers
-from credal._core.arrays import frozen
+from credal._core.arrays import frozen, group_sums
 from credal._core.errors import SureLossError
-from credal._core.outcomes import read_outcomes
-from credal._core.types import Floats, Mask
+from credal._core.outcomes import Outcomes, read_outcomes
+from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions
 from credal._sets.base import CredalSet
-from credal._sets.limits import check_streamed_events
+from credal._sets.limits import check_streamed_events, too_many_vertices
 
 
 class ConvexHull(CredalSet):
@@ -33,7 +33,7 @@ class ConvexHull(CredalSet):
     (0.4, 0.9)
     """
 
-    _rows = ("_points",)
+    _rows: ClassVar[tuple[str, ...]] = ("_points",)
 
     def __init__(self, points: Any, *, outcomes: Any = None) -> None:
         points, space = read_outcomes(points, "points", outcomes, ndim=(2, 3))
@@ -61,8 +61,18 @@ class ConvexHull(CredalSet):
     def _contains(self, points: Floats, tolerance: float) -> Mask:
         return _solvers.hull_geometry.contains(self._points, points, tolerance)
 
-    def _vertices(self, limit: int) -> Floats:
-        return _solvers.hull_geometry.extreme_points(self._points[0])
+    def _generators(self, limit: int) -> Floats:
+        if self._points.shape[1] > limit:
+            raise too_many_vertices(limit)
+        return self._points[0]
+
+    def _update(self, logs: Floats, rule: str) -> CredalSet:
+        from credal._sets.updated import UpdatedHull
+
+        return UpdatedHull(self, logs, rule)
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
+        return ConvexHull(group_sums(self._unbatch(self._points), groups), outcomes=space.labels)
 
     def _max_entropy(self) -> Floats:
         return _solvers.hull_entropy.max_entropy(self._points)

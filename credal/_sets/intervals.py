@@ -5,12 +5,12 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from credal import _solvers
-from credal._core.arrays import frozen
+from credal._core.arrays import frozen, group_sums
 from credal._core.errors import InputError, SureLossError
 from credal._core.outcomes import Outcomes, read_outcomes
 from credal._core.threads import map_blocks
 from credal._core.tolerances import ROUNDING, summing_noise
-from credal._core.types import Floats, Mask
+from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import (
     as_distributions,
     as_finite,
@@ -198,10 +198,20 @@ class ProbabilityIntervals(CredalSet):
         return outside.max(axis=2) <= tolerance
 
     def _vertices(self, limit: int) -> Floats:
+        return self._generators(limit)
+
+    def _generators(self, limit: int) -> Floats:
         vertices = _solvers.box_vertices.of_box(self._lower[0], self._upper[0], limit)
         if vertices is None:
             raise too_many_vertices(limit)
         return vertices
+
+    def _includes(self, inner: CredalSet) -> Mask:
+        return self._bounds_include(inner)
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
+        lower, upper = (np.minimum(group_sums(end, groups), 1) for end in self.bounds())
+        return self._adopt(lower, upper, space)
 
     def _max_entropy(self) -> Floats:
         return _solvers.intervals.max_entropy(self._lower, self._upper)

@@ -4,6 +4,9 @@ from credal._core.errors import IntractableError
 
 MAX_VERTICES = 100_000
 
+# Distinct points that may be redundant, each of which costs a programme over all the others.
+MAX_PRUNED = 10_000
+
 # Outcomes, where each of the 2^K events is stored or costs a call of the primitive.
 MAX_STORED_OUTCOMES = 20
 

@@ -13,8 +13,15 @@ from credal._core.errors import IntractableError
 from credal._core.outcomes import Outcomes
 from credal._core.results import Value
 from credal._core.threads import map_blocks
+from credal._core.tolerances import ACCURACY
 from credal._core.types import Floats, Ints, Mask
-from credal._sets.limits import HARTLEY_INSTEAD, MAX_VERTICES, check_stored_events
+from credal._sets.limits import (
+    HARTLEY_INSTEAD,
+    MAX_PRUNED,
+    MAX_VERTICES,
+    check_stored_events,
+    too_many_vertices,
+)
 
 T = TypeVar("T")
 
@@ -30,7 +37,7 @@ class Routes(ABC):
     # The attributes that hold one row for each set: arrays, or batches of sets.
     _rows: ClassVar[tuple[str, ...]] = ()
 
-    # Whether one member attains the bounds of all the events in any chain.
+    # Whether the lower probability is 2-monotone, so that only a gamble's order and signs count.
     _two_monotone: ClassVar[bool] = False
 
     def __init__(self, space: Outcomes, shape: tuple[int, ...] = ()) -> None:
@@ -52,13 +59,18 @@ class Routes(ABC):
 
     def _take(self, rows: slice | Ints) -> Self:
         """Return some of the sets as a batch."""
-        part = copy.copy(self)
-        part._shape = (len(range(self._n)[rows] if isinstance(rows, slice) else rows),)
+        part = self._reshaped((len(range(self._n)[rows] if isinstance(rows, slice) else rows),))
         for name in self._rows:
             whole = getattr(self, name)
             taken = whole._take(rows) if isinstance(whole, Routes) else frozen(whole[rows])
             setattr(part, name, taken)
         return part
+
+    def _reshaped(self, shape: tuple[int, ...]) -> Self:
+        """Return a shallow copy of another shape, such as a batch of one as a single set."""
+        other = copy.copy(self)
+        other._shape = shape
+        return other
 
     def _each(self) -> list[Self]:
         """Return each set as a batch of one."""
@@ -127,10 +139,38 @@ class Routes(ABC):
 
     def _vertices(self, limit: int) -> Floats:
         """Return a new array (V, K) of the vertices of a batch of one, or raise past the limit."""
+        points = np.unique(self._generators(limit), axis=0)
+        if len(points) > MAX_PRUNED:
+            raise too_many_vertices(MAX_PRUNED)
+        return _solvers.hull_geometry.extreme_points(points)
+
+    def _generators(self, limit: int) -> Floats:
+        """Return points (V, K) whose hull is a batch of one, or raise past the limit."""
         raise IntractableError(
             f"a {type(self).__name__} is not known to be a polytope, so it has no list of "
             "vertices. Call outer_intervals for a polytope around it"
         )
+
+    def _includes(self, inner: Any) -> Mask:
+        """Return which sets (n,) hold the whole of the same row of another batch."""
+        inside = self._bounds_include(inner)
+        for row in np.flatnonzero(inside):
+            rows = slice(row, row + 1)
+            points, one = inner._take(rows)._generators(MAX_VERTICES), self._take(rows)
+            parts = chunks(len(points), self._cost())
+            inside[row] = all(one._contains(points[None, part], ACCURACY).all() for part in parts)
+        return inside
+
+    def _bounds_include(self, inner: "Routes") -> Mask:
+        """Return which sets (n,) have bounds around those of the same row of another batch."""
+        (lower, upper), (low, high) = self._bounds(), inner._bounds()
+        return np.maximum(lower - low, high - upper).max(axis=1) <= ACCURACY
+
+    def _posterior_minimizers(self, logs: Floats, gambles: Floats) -> Floats:
+        """Return the posteriors (n, G, K) that minimise gambles, under log-likelihoods (n, K)."""
+        solver = _solvers.posterior
+        weigh = solver.ordered_as_weighted if self._two_monotone else solver.weighted
+        return solver.min_posterior(self._minimizers, weigh, logs, gambles)
 
     def _max_entropy(self) -> Floats:
         """Return the members (n, K) of greatest entropy."""
@@ -142,7 +182,7 @@ class Routes(ABC):
         (low, high), witness = np.empty((2, self._n)), np.empty((self._n, self._k))
         for row, one in enumerate(self._each()):
             try:
-                vertices = frozen(one._vertices(min(max_nodes, MAX_VERTICES)))
+                vertices = frozen(one._generators(min(max_nodes, MAX_VERTICES)))
             except IntractableError:
                 found = _solvers.generic_entropy.bracket(one._minimize, *one._bounds(), max_nodes)
             else:

@@ -45,7 +45,6 @@ def extreme_points(points: Floats) -> Floats:
     Points go one at a time, so one of two that differ only by rounding stays. Each costs one
     least-squares problem over the rest.
     """
-    points = np.unique(points, axis=0)
     kept = np.ones(len(points), dtype=bool)
     for m, point in enumerate(points):
         kept[m] = False

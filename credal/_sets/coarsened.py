@@ -1,0 +1,35 @@
+"""A credal set seen through groups of its outcomes."""
+
+from typing import Any
+
+from credal._core.arrays import frozen, group_sums
+from credal._core.outcomes import Outcomes
+from credal._core.types import Floats, Ints
+from credal._sets.base import CredalSet
+
+
+class CoarsenedSet(CredalSet):
+    """The distributions that the members of any set give to groups of outcomes."""
+
+    _rows = ("_source",)
+
+    def __init__(self, source: CredalSet, groups: Ints, space: Outcomes) -> None:
+        super().__init__(space, source._shape)
+        self._source, self._groups = source, frozen(groups)
+
+    def _fields(self) -> dict[str, Any]:
+        return {"source": f"{type(self._source).__name__}(...)"}
+
+    def _cost(self) -> int:
+        return self._source._cost()
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        return group_sums(self._source._minimizers(gambles[..., self._groups]), self._groups)
+
+    def _generators(self, limit: int) -> Floats:
+        return group_sums(self._source._generators(limit), self._groups)
+
+    def _update(self, logs: Floats, rule: str) -> CredalSet:
+        # The source may know more of a null event than its members show.
+        updated = self._source._reshaped(self._shape)._update(logs[:, self._groups], rule)
+        return CoarsenedSet(updated, self._groups, self._space)

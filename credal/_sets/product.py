@@ -1,0 +1,115 @@
+"""The joint credal set of two independent variables."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from credal._core.arrays import frozen
+from credal._core.errors import IntractableError
+from credal._core.outcomes import Outcomes
+from credal._core.types import Floats
+from credal._sets.base import CredalSet, as_credal_set
+from credal._sets.limits import MAX_VERTICES, too_many_vertices
+
+
+def strong_product(Q: CredalSet, R: CredalSet) -> CredalSet:
+    """Return the convex hull of all products of a member of Q with a member of R.
+
+    Parameters
+    ----------
+    Q, R : CredalSet
+        Single sets or batches, which broadcast. At least one must be a polytope.
+
+    Returns
+    -------
+    CredalSet
+        Its outcomes are the pairs ``(q, r)``, with r changing fastest.
+
+    Raises
+    ------
+    IntractableError
+        If neither factor has a list of at most 100,000 vertices.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> coin = cr.ProbabilityIntervals([0.4, 0.4], [0.6, 0.6], outcomes=["H", "T"])
+    >>> two = cr.strong_product(coin, coin)
+    >>> two.outcomes
+    (('H', 'H'), ('H', 'T'), ('T', 'H'), ('T', 'T'))
+    >>> round(two.lower_probability({("H", "H"), ("T", "T")}), 9)
+    0.48
+    """
+    return StrongProduct(*as_credal_set(Q)._paired(as_credal_set(R, "R"), "R"))
+
+
+class StrongProduct(CredalSet):
+    """A product, minimised by the primitive of one factor at each vertex of the other."""
+
+    _rows = ("_first", "_second", "_corners")
+
+    def __init__(self, first: CredalSet, second: CredalSet) -> None:
+        super().__init__(Outcomes(itertools.product(first.outcomes, second.outcomes)), first._shape)
+        self._first, self._second = first, second
+        # Rising limits find the factor with fewer vertices without listing all of the other's.
+        for limit, swapped in itertools.product((8, 64, 1000, MAX_VERTICES), (False, True)):
+            listed = second if swapped else first
+            try:
+                lists = [one._generators(limit) for one in listed._each()]
+            except IntractableError:
+                continue
+            count = max(map(len, lists), default=1)
+            corners = [points[np.arange(count) % len(points)] for points in lists]
+            self._corners = frozen(np.reshape(corners, (self._n, count, listed._k)))
+            self._swapped = swapped
+            return
+        raise IntractableError(
+            f"strong_product needs one factor to be a polytope of at most {MAX_VERTICES:,} "
+            "vertices. Replace one by a ConvexHull of some members, or coarsen it first"
+        )
+
+    def _fields(self) -> dict[str, Any]:
+        factors = {"first": self._first, "second": self._second}
+        return {name: f"{type(factor).__name__}(...)" for name, factor in factors.items()}
+
+    def _cost(self) -> int:
+        other = self._first if self._swapped else self._second
+        return self._corners.shape[1] * (self._k + other._cost())
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        tables = gambles.reshape(*gambles.shape[:2], self._first._k, self._second._k)
+        other, tables = (self._first, tables.mT) if self._swapped else (self._second, tables)
+        reduced = self._corners[:, None] @ tables  # (n, G, V, outcomes of the other)
+        n, n_gambles, count, size = reduced.shape
+        answers = other._minimizers(reduced.reshape(n, n_gambles * count, size))
+        answers = answers.reshape(reduced.shape)
+        best = (answers * reduced).sum(axis=3).argmin(axis=2)
+        rows = np.arange(n)[:, None]
+        corner, answer = self._corners[rows, best], answers[rows, np.arange(n_gambles), best]
+        return _outer(answer, corner) if self._swapped else _outer(corner, answer)
+
+    def _generators(self, limit: int) -> Floats:
+        return _all_products(self._first._generators(limit), self._second._generators(limit), limit)
+
+    def _vertices(self, limit: int) -> Floats:
+        # A mixture that is a product of vertices has their marginals, so it mixes nothing else.
+        return _all_products(self._first._vertices(limit), self._second._vertices(limit), limit)
+
+    def _max_entropy(self) -> Floats:
+        return _outer(self._first._max_entropy(), self._second._max_entropy())
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        one, two = self._first._min_entropy(max_nodes), self._second._min_entropy(max_nodes)
+        return one[0] + two[0], one[1] + two[1], _outer(one[2], two[2])
+
+
+def _outer(first: Floats, second: Floats) -> Floats:
+    joint = first[..., :, None] * second[..., None, :]
+    return joint.reshape(*joint.shape[:-2], first.shape[-1] * second.shape[-1])
+
+
+def _all_products(first: Floats, second: Floats, limit: int) -> Floats:
+    if len(first) * len(second) > limit:
+        raise too_many_vertices(limit)
+    return np.vstack(list(_outer(first[:, None], second)))

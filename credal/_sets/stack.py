@@ -1,0 +1,39 @@
+"""A batch of sets whose representation holds only one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from credal._core.types import Floats, Ints, Mask
+from credal._sets.base import CredalSet
+
+
+class StackedSets(CredalSet):
+    """Single sets on the same outcomes, which are asked one after another."""
+
+    def __init__(self, members: Sequence[CredalSet], like: CredalSet) -> None:
+        super().__init__(like._space, (len(members),))
+        self._members, self._like = list(members), like
+
+    def _take(self, rows: slice | Ints) -> Any:
+        members = [self._members[row] for row in np.arange(self._n)[rows]]
+        return members[0]._reshaped((1,)) if len(members) == 1 else StackedSets(members, self._like)
+
+    def _cost(self) -> int:
+        return self._like._cost()
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        members = np.empty((self._n, *gambles.shape[1:]))
+        for row, own in enumerate(np.broadcast_to(gambles, members.shape)):
+            members[row] = self._members[row]._minimize(own)
+        return members
+
+    def _includes(self, inner: CredalSet) -> Mask:
+        pairs = zip(self._members, inner._each(), strict=True)
+        return np.array([outer._includes(one)[0] for outer, one in pairs], dtype=bool)
+
+    def _update(self, logs: Floats, rule: str) -> CredalSet:
+        pairs = zip(self._members, logs, strict=True)
+        updated = [member._reshaped(())._update(own[None], rule) for member, own in pairs]
+        return StackedSets(updated, self._like)

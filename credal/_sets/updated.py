@@ -1,0 +1,120 @@
+"""Credal sets after the generalised Bayes rule."""
+
+from typing import Any
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import frozen
+from credal._core.errors import SolverError, TotalConflictError
+from credal._core.outcomes import Outcomes
+from credal._core.types import Floats, Ints, Mask
+from credal._sets.base import CredalSet
+from credal._sets.hull import ConvexHull
+
+
+def impossible(where: str = "") -> TotalConflictError:
+    """Return the error for evidence that no member allows."""
+    return TotalConflictError(
+        f"the evidence is impossible{where}: the event, or the outcomes of positive likelihood, "
+        "have upper probability 0"
+    )
+
+
+class Posterior(CredalSet):
+    """A set that remembers its prior, so that a further update is one update of that prior.
+
+    Log-likelihoods (n, K) have a greatest value of 0, and minus infinity rules an outcome out.
+    """
+
+    def _remember(self, source: CredalSet, logs: Floats, rule: str) -> None:
+        self._space, self._shape = source._space, source._shape
+        self._source, self._logs, self._rule = source, frozen(logs), rule
+
+    def _find_vacuous(self) -> Mask:
+        """Return the sets that the natural rule leaves vacuous, and refuse impossible evidence."""
+        allowed = (self._logs > -np.inf).astype(float)
+        possible = np.atleast_1d(self._source.upper_expectation(allowed)) > 0
+        if not possible.all():
+            raise impossible(f" in set {np.argmin(possible)}" if self._shape else "")
+        if self._rule == "regular":
+            return np.zeros(self._n, dtype=bool)
+        return np.atleast_1d(self._source.lower_expectation(allowed)) == 0
+
+    def _update(self, logs: Floats, rule: str) -> CredalSet:
+        if rule != self._rule:
+            return CredalSet._update(self, logs, rule)
+        source = self._source._reshaped(self._shape)
+        return source._update_checked(self._unbatch(self._logs + logs), rule)
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "prior": f"{type(self._source).__name__}(...)",
+            "likelihood": self._unbatch(np.exp(self._logs)),
+            "rule": repr(self._rule),
+        }
+
+
+class UpdatedSet(Posterior):
+    """The posteriors of the members of any set."""
+
+    _rows = ("_source", "_logs", "_vacuous")
+
+    def __init__(self, source: CredalSet, logs: Floats, rule: str) -> None:
+        self._remember(source, logs, rule)
+        self._vacuous = frozen(self._find_vacuous())
+        far = ((logs < -600) & (logs > -np.inf)).any(axis=1) & ~self._vacuous
+        if not source._two_monotone and far.any():
+            evidence = np.atleast_1d(source.lower_expectation(np.exp(logs)))
+            if (evidence[far] < 1e-240).any():
+                raise SolverError(
+                    "the answer depends on likelihoods below 1e-260 of the greatest, which a "
+                    f"{type(source).__name__} cannot resolve. A ConvexHull of its vertices can"
+                )
+
+    def _cost(self) -> int:
+        return 8 * self._source._cost()
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        worst = np.where(self._logs[:, None] > -np.inf, gambles, np.inf).argmin(axis=2)
+        members = (worst[..., None] == np.arange(self._k)).astype(float)
+        if len(rows := np.flatnonzero(~self._vacuous)):
+            source = self._source if len(rows) == self._n else self._source._take(rows)
+            own = gambles[rows] if len(gambles) > 1 else gambles
+            members[rows] = source._posterior_minimizers(self._logs[rows], own)
+        return members
+
+    def _generators(self, limit: int) -> Floats:
+        if self._vacuous[0]:
+            return np.eye(self._k)[self._logs[0] > -np.inf]
+        points, possible = _solvers.posterior.bayes(self._source._generators(limit), self._logs)
+        return points[possible]
+
+
+class UpdatedHull(ConvexHull, Posterior):
+    """The posteriors of a hull, which are the hull of its points' posteriors."""
+
+    _rows = ("_source", "_logs", "_points")
+
+    def __init__(self, source: ConvexHull, logs: Floats, rule: str) -> None:
+        self._remember(source, logs, rule)
+        vacuous, rows = self._find_vacuous(), np.arange(self._n)[:, None]
+        points, possible = _solvers.posterior.bayes(source._points, logs[:, None])
+        # Every set of a batch has as many points, so spare places repeat a real one.
+        count = max(points.shape[1], self._k if vacuous.any() else 0)
+        points = points[rows, _true_positions(possible, count)]
+        corners = _true_positions(logs[vacuous] > -np.inf, count)
+        points[vacuous] = corners[..., None] == np.arange(self._k)
+        self._points = frozen(points)
+
+    def _update(self, logs: Floats, rule: str) -> CredalSet:
+        return (Posterior if rule == self._rule else ConvexHull)._update(self, logs, rule)
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
+        return Posterior._coarsen(self, groups, space)  # which keeps the prior within reach
+
+
+def _true_positions(mask: Mask, count: int) -> Ints:
+    """Return `count` positions of true entries in each row, going round them in turn."""
+    order = np.argsort(~mask, axis=1, kind="stable")
+    return np.take_along_axis(order, np.arange(count) % mask.sum(axis=1, keepdims=True), axis=1)

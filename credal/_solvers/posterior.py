@@ -1,0 +1,63 @@
+"""Bayes's rule on members, and the least posterior expectation over a credal set."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from credal._core.errors import SolverError
+from credal._core.tolerances import summing_noise
+from credal._core.types import Floats, Mask
+
+
+def bayes(priors: Floats, logs: Floats) -> tuple[Floats, Mask]:
+    """Return the posteriors under log-likelihoods, and which exist. The others are all zero."""
+    logs = np.where(priors > 0, logs, -np.inf)
+    top = logs.max(axis=-1, keepdims=True)
+    possible = top > -np.inf
+    weights = priors * np.exp(logs - np.where(possible, top, 0.0))
+    return weights / np.where(possible, weights.sum(axis=-1, keepdims=True), 1.0), possible[..., 0]
+
+
+def weighted(gambles: Floats, logs: Floats) -> Floats:
+    """Return the gambles times the likelihood, which is kept from underflowing to zero."""
+    return gambles * np.where(logs > -np.inf, np.exp(np.maximum(logs, -600.0)), 0.0)
+
+
+def ordered_as_weighted(gambles: Floats, logs: Floats) -> Floats:
+    """Return gambles with the signs and the order of `weighted`, at any range of likelihoods."""
+    with np.errstate(divide="ignore"):
+        sizes = np.log(np.abs(gambles)) + logs
+    finite = sizes > -np.inf
+    floor = sizes.min(axis=-1, keepdims=True, where=finite, initial=0.0) - 1
+    return np.sign(gambles) * np.where(finite, sizes - floor, 0.0)
+
+
+def min_posterior(
+    minimizers: Callable[[Floats], Floats],
+    weigh: Callable[[Floats, Floats], Floats],
+    logs: Floats,
+    gambles: Floats,
+) -> Floats:
+    """Return the posteriors (N, G, K) that minimise gambles (N or 1, G, K), given logs (N, K).
+
+    Some member of each set must allow the evidence. Dinkelbach's iteration asks the primitive for
+    the member that most undercuts the best posterior expectation so far. It aims a little lower
+    still, or an outcome with a huge likelihood and a payoff at that level would hide the rest. When
+    no member undercuts the aim, the best one is within that little of the least.
+    """
+    logs = logs[:, None]
+    start, _ = bayes(minimizers(weigh(-np.ones(logs.shape), logs)), logs)
+    best = np.repeat(start, gambles.shape[1], axis=1)
+    size = logs.shape[2]
+    for _ in range(2000 + 10 * size):
+        level = (best * gambles).sum(axis=2, keepdims=True)
+        doubt = 1e-13 * np.abs(gambles - level) + 2 * summing_noise(size) * np.abs(gambles)
+        margin = (best * doubt).sum(axis=2, keepdims=True)
+        found, possible = bayes(minimizers(weigh(gambles - level + margin, logs)), logs)
+        better = possible[..., None] & (
+            (found * gambles).sum(2, keepdims=True) < level - margin / 4
+        )
+        if not better.any():
+            return best
+        best = np.where(better, found, best)
+    raise SolverError("the least posterior expectation did not converge")
