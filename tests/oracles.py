@@ -161,6 +161,47 @@ def interval_undominated(points, acts):
     return np.array([upper_expectation(points, act) >= best for act in acts])
 
 
+def e_admissible(points, acts):
+    """An act is best somewhere if its game against the others, over mixtures, is not lost."""
+    values = floats(points) @ floats(acts).T
+
+    def value(gains):
+        count, rivals = gains.shape
+        return -linprog(
+            np.append(np.zeros(count), -1),
+            np.column_stack([-gains.T, np.ones(rivals)]),
+            np.zeros(rivals),
+            [np.append(np.ones(count), 0)],
+            [1],
+            [(0, None)] * count + [(None, None)],
+            options=TIGHT,
+        ).fun
+
+    return np.array([value(own[:, None] - values) > -1e-9 for own in values.T])
+
+
+def _greatest(scores):
+    return np.array([score == max(scores) for score in scores])
+
+
+def hurwicz(points, acts, optimism=Fraction(1, 2)):
+    ends = [(lower_expectation(points, act), upper_expectation(points, act)) for act in acts]
+    return _greatest([low + optimism * (high - low) for low, high in ends])
+
+
+def gamma_maximin(points, acts):
+    return hurwicz(points, acts, 0)
+
+
+def gamma_maximax(points, acts):
+    return hurwicz(points, acts, 1)
+
+
+def minimax_regret(points, acts):
+    values = [[lower_expectation([p], act) for act in acts] for p in points]
+    return _greatest([min(row[a] - max(row) for row in values) for a in range(len(acts))])
+
+
 def dominance_degree(points):
     def ratio(x, y):
         return float(x / y) if y else math.inf if x else 1.0

@@ -1,10 +1,22 @@
 """Rules that say which acts are worth considering under a credal set."""
 
+from credal.decision._admissible import e_admissible
 from credal.decision._dominance import (
     dominance_degree,
     dominance_graph,
     interval_undominated,
     maximal,
 )
+from credal.decision._scores import gamma_maximax, gamma_maximin, hurwicz, minimax_regret
 
-__all__ = ["dominance_degree", "dominance_graph", "interval_undominated", "maximal"]
+__all__ = [
+    "dominance_degree",
+    "dominance_graph",
+    "e_admissible",
+    "gamma_maximax",
+    "gamma_maximin",
+    "hurwicz",
+    "interval_undominated",
+    "maximal",
+    "minimax_regret",
+]

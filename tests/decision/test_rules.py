@@ -1,5 +1,7 @@
 """Decision rules, against exact arithmetic over the vertices."""
 
+from fractions import Fraction
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -11,9 +13,11 @@ from numpy.testing import assert_array_equal
 import credal as cr
 from credal import decision
 from tests import draws, oracles
+from tests.shared_data import reference
 
 every_kind = pytest.mark.parametrize("kind", draws.KINDS)
-every_rule = pytest.mark.parametrize("rule", ["maximal", "interval_undominated"])
+RULES = ["maximal", "interval_undominated", "e_admissible", "minimax_regret"]
+every_rule = pytest.mark.parametrize("rule", [*RULES, "gamma_maximin", "gamma_maximax", "hurwicz"])
 
 WEATHER = cr.ProbabilityIntervals([0.6, 0.2], [0.8, 0.4], outcomes=["sun", "rain"])
 OUTINGS = {"picnic": [10, 0], "walk": {"rain": -1, "sun": 9}, "museum": [7, 7], "home": [1, 2]}
@@ -128,3 +132,31 @@ def test_bad_acts(rule, acts, cause):
 def test_an_array_is_not_a_set(rule):
     with pytest.raises(cr.CredalError, match=r"CredalSet|credal set"):
         getattr(decision, rule)([0.5, 0.5])
+
+
+def test_an_act_that_is_best_only_at_a_mixture_is_admissible():
+    Q = cr.ConvexHull([[1, 0], [0, 1]])
+    acts = [[3, 0], [0, 6], [2, 2], [2 - 1e-8, 2 - 1e-8], [2.5, 0.9]]
+    assert decision.e_admissible(Q, acts).tolist() == [True, True, True, False, False]
+
+
+def test_optimism_is_checked():
+    with pytest.raises(cr.CredalError, match="optimism must be"):
+        decision.hurwicz(WEATHER, optimism=1.5)
+
+
+@pytest.mark.reference
+def test_published_decisions():
+    cases = [case for case in reference("cases") if case["kind"] == "decision"]
+    assert cases
+    for case in cases:
+        given, number = case["input"], lambda x: float(Fraction(str(x)))
+        judgements = [
+            cr.E(each["gamble"]).between(number(each["lower"]), number(each["upper"]))
+            for each in given["assessments"]
+        ]
+        Q = cr.LowerPrevision(judgements, outcomes=range(given["n"]))
+        acts = [[number(x) for x in act] for act in given["acts"]]
+        for name, expected in case["expected"].items():
+            rule = getattr(decision, name.replace("interval_dominance", "interval_undominated"))
+            assert np.flatnonzero(rule(Q, acts)).tolist() == expected
