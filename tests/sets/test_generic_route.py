@@ -29,8 +29,8 @@ class Opaque(cr.CredalSet):
 
 
 class OpaquePolytope(Opaque):
-    def _vertices(self, limit):
-        return self._source._vertices(limit)
+    def _generators(self, limit):
+        return self._source._generators(limit)
 
 
 class Disc(cr.CredalSet):
