@@ -10,6 +10,7 @@ import numpy as np
 
 from credal._core.class_labels import factorize
 from credal._core.errors import InputError
+from credal._core.tolerances import HUGE
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_finite, as_floats
 
@@ -94,7 +95,7 @@ class Outcomes:
 
     def gamble(self, values: Any, name: str = "gamble") -> Floats:
         """Return finite payoffs whose last axis follows the outcomes."""
-        return as_finite(self.arrange(values, name), name)
+        return as_finite(self.arrange(values, name), name, -HUGE, HUGE)
 
     def grouped(self, mapping: Any, name: str) -> tuple[Ints, "Outcomes"]:
         """Return each outcome's position among the groups that it is mapped to, and the groups."""

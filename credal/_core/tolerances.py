@@ -16,6 +16,9 @@ TIE = 1e-12
 # Input that is off by less than this was rounded, as by float32, and is repaired.
 ROUNDING = 5e-6
 
+# The greatest count or payoff, so that sums and differences do not overflow.
+HUGE = 1e300
+
 
 def summing_noise(n_terms: int) -> float:
     """Return the most that rounding moves a sum of probabilities. A smaller remainder is zero."""

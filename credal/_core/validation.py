@@ -21,7 +21,7 @@ def as_floats(values: Any, name: str, *, ndim: Collection[int] | None = None) ->
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its type is {array.dtype}")
         array = array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
     if ndim is not None and array.ndim not in ndim:
         allowed = " or ".join(map(str, ndim))

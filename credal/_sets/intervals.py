@@ -9,7 +9,7 @@ from credal._core.arrays import frozen, group_sums
 from credal._core.errors import InputError, SureLossError
 from credal._core.outcomes import Outcomes, read_outcomes
 from credal._core.threads import map_blocks
-from credal._core.tolerances import ROUNDING, summing_noise
+from credal._core.tolerances import HUGE, ROUNDING, summing_noise
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import (
     as_distributions,
@@ -104,6 +104,7 @@ class ProbabilityIntervals(CredalSet):
         """
         counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))
         check_range(counts, "counts", 0, np.inf)
+        check_range(counts, "counts", 0, HUGE)
         counts, s = one_for_each(counts, as_finite(s, "s", 0, ndim=(0, 1)), "s")
         total = counts.sum(axis=-1, keepdims=True) + s
         if not total.all():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from credal._core.errors import InputError
-from credal._core.tolerances import TIE, summing_noise
+from credal._core.tolerances import HUGE, TIE, summing_noise
 from credal._core.types import Floats
 from credal._core.validation import as_finite
 from credal._sets.base import CredalSet, as_credal_set
@@ -45,7 +45,7 @@ def read_acts(Q: CredalSet, acts: Any) -> Acts:
         names = list(acts.index)
     if isinstance(acts, Sized) and np.iterable(acts) and len(acts) == 0:
         raise InputError("acts must hold at least one act")
-    utilities = as_finite(space.arrange(acts, "acts", ndim=(2,)), "acts")
+    utilities = as_finite(space.arrange(acts, "acts", ndim=(2,)), "acts", -HUGE, HUGE)
     # Each act has its own scale, so that a huge one does not blur the choice between small ones.
     slack = TIE * np.ptp(utilities, axis=1)
     slack += summing_noise(len(space)) * np.abs(utilities).max(axis=1)
