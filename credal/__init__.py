@@ -19,6 +19,7 @@ from credal._sets.base import CredalSet
 from credal._sets.hull import ConvexHull
 from credal._sets.intervals import ProbabilityIntervals
 from credal._sets.mobius import MobiusMasses
+from credal._sets.possibility import Possibility
 from credal._sets.product import strong_product
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ __all__ = [
     "CredalWarning",
     "IntractableError",
     "MobiusMasses",
+    "Possibility",
     "ProbabilityIntervals",
     "SolverError",
     "SureLossError",

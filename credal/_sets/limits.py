@@ -13,6 +13,9 @@ MAX_STORED_OUTCOMES = 20
 # Points times events, where a kernel streams through the events: about a second a set.
 MAX_STREAMED = 2**32
 
+# Events or vertices times outcomes, where a closed form lists them: a gigabyte as floats.
+MAX_LISTED = 2**27
+
 HARTLEY_INSTEAD = 'For another measure of ignorance, call decompose(Q, epistemic="entropy")'
 
 
