@@ -26,6 +26,9 @@ class CoarsenedSet(CredalSet):
     def _minimizers(self, gambles: Floats) -> Floats:
         return group_sums(self._source._minimizers(gambles[..., self._groups]), self._groups)
 
+    def _lower_expectations(self, gambles: Floats) -> Floats:
+        return self._source._lower_expectations(gambles[..., self._groups])
+
     def _generators(self, limit: int) -> Floats:
         return group_sums(self._source._generators(limit), self._groups)
 

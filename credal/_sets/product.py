@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from credal import _solvers
 from credal._core.arrays import frozen
 from credal._core.errors import IntractableError
 from credal._core.outcomes import Outcomes
@@ -73,21 +74,54 @@ class StrongProduct(CredalSet):
         factors = {"first": self._first, "second": self._second}
         return {name: f"{type(factor).__name__}(...)" for name, factor in factors.items()}
 
+    @property
+    def _other(self) -> CredalSet:
+        """The factor whose vertices are not listed."""
+        return self._first if self._swapped else self._second
+
+    def _tables(self, vectors: Floats) -> Floats:
+        """Cut the last axis in two: the outcomes of the listed factor, then the other's."""
+        tables = vectors.reshape(*vectors.shape[:-1], self._first._k, self._second._k)
+        return tables.mT if self._swapped else tables
+
     def _cost(self) -> int:
-        other = self._first if self._swapped else self._second
-        return self._corners.shape[1] * (self._k + other._cost())
+        return self._corners.shape[1] * (self._k + self._other._cost())
+
+    def _reduced(self, gambles: Floats) -> Floats:
+        """Return the gambles (n, G * V, K of the other) that remain at each listed vertex."""
+        reduced = self._corners[:, None] @ self._tables(gambles)
+        return reduced.reshape(self._n, gambles.shape[1] * self._corners.shape[1], self._other._k)
+
+    def _lower_expectations(self, gambles: Floats) -> Floats:
+        values = self._other._lower_expectations(self._reduced(gambles))
+        return values.reshape(self._n, gambles.shape[1], self._corners.shape[1]).min(axis=2)
 
     def _minimizers(self, gambles: Floats) -> Floats:
-        tables = gambles.reshape(*gambles.shape[:2], self._first._k, self._second._k)
-        other, tables = (self._first, tables.mT) if self._swapped else (self._second, tables)
-        reduced = self._corners[:, None] @ tables  # (n, G, V, outcomes of the other)
-        n, n_gambles, count, size = reduced.shape
-        answers = other._minimizers(reduced.reshape(n, n_gambles * count, size))
-        answers = answers.reshape(reduced.shape)
-        best = (answers * reduced).sum(axis=3).argmin(axis=2)
-        rows = np.arange(n)[:, None]
-        corner, answer = self._corners[rows, best], answers[rows, np.arange(n_gambles), best]
+        shape = self._n, gambles.shape[1], self._corners.shape[1]
+        reduced = self._reduced(gambles)
+        answers = self._other._minimizers(reduced)
+        best = (answers * reduced).sum(axis=2).reshape(shape).argmin(axis=2)
+        rows = np.arange(self._n)[:, None]
+        corner = self._corners[rows, best]
+        answer = answers[rows, np.arange(shape[1]) * shape[2] + best]
         return _outer(answer, corner) if self._swapped else _outer(corner, answer)
+
+    def _posterior_minimizers(self, logs: Floats, gambles: Floats) -> Floats:
+        # At a listed vertex this is an update of the other factor alone, which that factor does in
+        # its own way. Weighting the joint gamble instead would round small likelihoods away.
+        priors, tables = self._corners[:, :, None], self._tables(logs).mT[:, None]
+        evidence = _solvers.posterior.log_evidence(priors, tables)  # (n, V, J)
+        given, _ = _solvers.posterior.bayes(priors, tables)  # (n, V, J, I)
+        possible = self._other._lower_expectations(-1.0 * (evidence > -np.inf)) < 0
+        reduced = np.einsum("...vji,...gij->...vgj", given, self._tables(gambles))
+        answers = np.zeros(reduced.shape)
+        others = self._other._take(np.nonzero(possible)[0])
+        updated = others._update_checked(evidence[possible], "regular")
+        answers[possible] = updated._minimizers(reduced[possible])
+        best = np.where(possible[..., None], (answers * reduced).sum(axis=3), np.inf).argmin(axis=1)
+        rows = np.arange(self._n)[:, None]
+        joint = given[rows, best] * answers[rows, best, np.arange(best.shape[1])][..., None]
+        return (joint if self._swapped else joint.mT).reshape(*best.shape, self._k)
 
     def _generators(self, limit: int) -> Floats:
         return _all_products(self._first._generators(limit), self._second._generators(limit), limit)

@@ -29,6 +29,24 @@ class StackedSets(CredalSet):
             members[row] = self._members[row]._minimize(own)
         return members
 
+    def _posterior_minimizers(self, logs: Floats, gambles: Floats) -> Floats:
+        members = np.empty((self._n, *gambles.shape[1:]))
+        for row, own in enumerate(np.broadcast_to(gambles, members.shape)):
+            members[row] = self._members[row]._posterior_minimizers(logs[row, None], own[None])[0]
+        return members
+
+    def _lower_expectations(self, gambles: Floats) -> Floats:
+        values = np.empty((self._n, gambles.shape[1]))
+        for row, own in enumerate(np.broadcast_to(gambles, (*values.shape, self._k))):
+            values[row] = self._members[row]._lower_expectations(own[None])[0]
+        return values
+
+    def _max_entropy(self) -> Floats:
+        return np.reshape([member._max_entropy() for member in self._members], (-1, self._k))
+
+    def _hartley(self) -> Floats:
+        return np.reshape([member._hartley() for member in self._members], -1)
+
     def _includes(self, inner: CredalSet) -> Mask:
         pairs = zip(self._members, inner._each(), strict=True)
         return np.array([outer._includes(one)[0] for outer, one in pairs], dtype=bool)

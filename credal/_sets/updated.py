@@ -25,27 +25,47 @@ class Posterior(CredalSet):
     """A set that remembers its prior, so that a further update is one update of that prior.
 
     Log-likelihoods (n, K) have a greatest value of 0, and minus infinity rules an outcome out.
+    After updates under both rules, the rule is "mixed" and the vacuous sets are handed down.
     """
+
+    _vacuous: Mask
+
+    def __init__(
+        self, source: CredalSet, logs: Floats, rule: str, vacuous: Mask | None = None
+    ) -> None:
+        self._remember(source, logs, rule)
+        self._vacuous = frozen(self._find_vacuous(vacuous))
 
     def _remember(self, source: CredalSet, logs: Floats, rule: str) -> None:
         self._space, self._shape = source._space, source._shape
         self._source, self._logs, self._rule = source, frozen(logs), rule
 
-    def _find_vacuous(self) -> Mask:
+    def _find_vacuous(self, known: Mask | None = None) -> Mask:
         """Return the sets that the natural rule leaves vacuous, and refuse impossible evidence."""
         allowed = (self._logs > -np.inf).astype(float)
-        possible = np.atleast_1d(self._source.upper_expectation(allowed)) > 0
+        vacuous = np.zeros(self._n, dtype=bool) if known is None else known
+        self._require(vacuous | (self._source.upper_expectation(allowed) > 0))
+        if self._rule == "natural":
+            return np.atleast_1d(self._source.lower_expectation(allowed)) == 0
+        return vacuous
+
+    def _require(self, possible: Mask) -> None:
         if not possible.all():
             raise impossible(f" in set {np.argmin(possible)}" if self._shape else "")
-        if self._rule == "regular":
-            return np.zeros(self._n, dtype=bool)
-        return np.atleast_1d(self._source.lower_expectation(allowed)) == 0
 
     def _update(self, logs: Floats, rule: str) -> CredalSet:
-        if rule != self._rule:
-            return CredalSet._update(self, logs, rule)
-        source = self._source._reshaped(self._shape)
-        return source._update_checked(self._unbatch(self._logs + logs), rule)
+        source, joint = self._source._reshaped(self._shape), self._logs + logs
+        if rule == self._rule:
+            return source._update_checked(self._unbatch(joint), rule)
+        top = joint.max(axis=1, keepdims=True)
+        self._require(top > -np.inf)
+        vacuous = self._vacuous
+        if rule == "natural":
+            # Which posteriors are zero depends only on which likelihoods are, and these are safe
+            # from underflow.
+            flat = type(self)(source, np.where(self._logs > -np.inf, 0, -np.inf), "mixed", vacuous)
+            vacuous = vacuous | (flat.lower_expectation((logs > -np.inf).astype(float)) == 0)
+        return type(self)(source, joint - top, "mixed", vacuous)
 
     def _fields(self) -> dict[str, Any]:
         return {
@@ -60,11 +80,13 @@ class UpdatedSet(Posterior):
 
     _rows = ("_source", "_logs", "_vacuous")
 
-    def __init__(self, source: CredalSet, logs: Floats, rule: str) -> None:
-        self._remember(source, logs, rule)
-        self._vacuous = frozen(self._find_vacuous())
+    def __init__(
+        self, source: CredalSet, logs: Floats, rule: str, vacuous: Mask | None = None
+    ) -> None:
+        super().__init__(source, logs, rule, vacuous)
+        generic = type(source)._posterior_minimizers is CredalSet._posterior_minimizers
         far = ((logs < -600) & (logs > -np.inf)).any(axis=1) & ~self._vacuous
-        if not source._two_monotone and far.any():
+        if generic and not source._two_monotone and far.any():
             evidence = np.atleast_1d(source.lower_expectation(np.exp(logs)))
             if (evidence[far] < 1e-240).any():
                 raise SolverError(
@@ -94,12 +116,15 @@ class UpdatedSet(Posterior):
 class UpdatedHull(ConvexHull, Posterior):
     """The posteriors of a hull, which are the hull of its points' posteriors."""
 
-    _rows = ("_source", "_logs", "_points")
+    _rows = ("_source", "_logs", "_vacuous", "_points")
 
-    def __init__(self, source: ConvexHull, logs: Floats, rule: str) -> None:
-        self._remember(source, logs, rule)
-        vacuous, rows = self._find_vacuous(), np.arange(self._n)[:, None]
+    def __init__(
+        self, source: ConvexHull, logs: Floats, rule: str, vacuous: Mask | None = None
+    ) -> None:
+        Posterior.__init__(self, source, logs, rule, vacuous)
+        vacuous, rows = self._vacuous, np.arange(self._n)[:, None]
         points, possible = _solvers.posterior.bayes(source._points, logs[:, None])
+        possible[vacuous] = True
         # Every set of a batch has as many points, so spare places repeat a real one.
         count = max(points.shape[1], self._k if vacuous.any() else 0)
         points = points[rows, _true_positions(possible, count)]
@@ -108,7 +133,7 @@ class UpdatedHull(ConvexHull, Posterior):
         self._points = frozen(points)
 
     def _update(self, logs: Floats, rule: str) -> CredalSet:
-        return (Posterior if rule == self._rule else ConvexHull)._update(self, logs, rule)
+        return Posterior._update(self, logs, rule)
 
     def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
         return Posterior._coarsen(self, groups, space)  # which keeps the prior within reach

@@ -18,6 +18,12 @@ def bayes(priors: Floats, logs: Floats) -> tuple[Floats, Mask]:
     return weights / np.where(possible, weights.sum(axis=-1, keepdims=True), 1.0), possible[..., 0]
 
 
+def log_evidence(priors: Floats, logs: Floats) -> Floats:
+    """Return the log of the expected likelihood, which is minus infinity only if that is zero."""
+    with np.errstate(divide="ignore"):
+        return np.logaddexp.reduce(np.log(priors) + logs, axis=-1)
+
+
 def weighted(gambles: Floats, logs: Floats) -> Floats:
     """Return the gambles times the likelihood, which is kept from underflowing to zero."""
     return gambles * np.where(logs > -np.inf, np.exp(np.maximum(logs, -600.0)), 0.0)
@@ -27,9 +33,7 @@ def ordered_as_weighted(gambles: Floats, logs: Floats) -> Floats:
     """Return gambles with the signs and the order of `weighted`, at any range of likelihoods."""
     with np.errstate(divide="ignore"):
         sizes = np.log(np.abs(gambles)) + logs
-    finite = sizes > -np.inf
-    floor = sizes.min(axis=-1, keepdims=True, where=finite, initial=0.0) - 1
-    return np.sign(gambles) * np.where(finite, sizes - floor, 0.0)
+    return np.sign(gambles) / (1 + sizes.max(axis=-1, keepdims=True, initial=0.0) - sizes)
 
 
 def min_posterior(
@@ -52,7 +56,8 @@ def min_posterior(
     for _ in range(2000 + 10 * size):
         level = (best * gambles).sum(axis=2, keepdims=True)
         doubt = 1e-13 * np.abs(gambles - level) + 2 * summing_noise(size) * np.abs(gambles)
-        margin = (best * doubt).sum(axis=2, keepdims=True)
+        # The floor is for a posterior that has underflowed to certainty of a zero payoff.
+        margin = np.maximum((best * doubt).sum(axis=2, keepdims=True), 1e-300)
         found, possible = bayes(minimizers(weigh(gambles - level + margin, logs)), logs)
         better = possible[..., None] & (
             (found * gambles).sum(2, keepdims=True) < level - margin / 4
