@@ -16,10 +16,13 @@ from credal._core.lazy import submodule_getter as _submodule_getter
 from credal._core.results import Bracket, Uncertainty
 from credal._sets.ball import TotalVariationBall
 from credal._sets.base import CredalSet
+from credal._sets.belief import BeliefFunction
 from credal._sets.hull import ConvexHull
 from credal._sets.intervals import ProbabilityIntervals
+from credal._sets.judgements import E, P
 from credal._sets.mobius import MobiusMasses
 from credal._sets.possibility import Possibility
+from credal._sets.prevision import LowerPrevision
 from credal._sets.product import strong_product
 
 if TYPE_CHECKING:
@@ -30,13 +33,17 @@ else:
 __version__ = "0.1.0"
 
 __all__ = [
+    "BeliefFunction",
     "Bracket",
     "ConvexHull",
     "CredalError",
     "CredalSet",
     "CredalWarning",
+    "E",
     "IntractableError",
+    "LowerPrevision",
     "MobiusMasses",
+    "P",
     "Possibility",
     "ProbabilityIntervals",
     "SolverError",

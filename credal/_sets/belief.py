@@ -1,0 +1,300 @@
+"""The credal set of a belief function."""
+
+import math
+import sys
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import chunks, frozen
+from credal._core.outcomes import Outcomes
+from credal._core.tolerances import ACCURACY
+from credal._core.types import Floats, Ints, Mask
+from credal._core.validation import as_number
+from credal._sets.base import CredalSet
+from credal._sets.focal import FocalSets, pack
+from credal._sets.limits import too_many_vertices
+from credal._sets.mobius import MobiusMasses
+from credal._sets.updated import UpdatedSet
+
+# Outcomes up to which inclusion is tested on every event, and so needs no vertices.
+_FEW_OUTCOMES = 16
+
+
+class BeliefFunction(CredalSet):
+    """All distributions that share each focal set's mass among that set's outcomes.
+
+    The lower probability of an event is its belief, and the upper its plausibility. Only the focal
+    sets are stored, so there may be any number of outcomes. `condition` is the generalised Bayes
+    rule, as for every credal set, and not Dempster's.
+
+    Parameters
+    ----------
+    masses : mapping
+        From each event to its mass. The masses sum to 1, none is negative, and the empty set has
+        none.
+    outcomes : sequence
+        The labels of the outcomes.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> belief = cr.BeliefFunction({"a": 0.25, ("b", "c"): 0.75}, outcomes=["a", "b", "c"])
+    >>> belief.lower_probability({"a", "b"}), belief.upper_probability("b")
+    (0.25, 0.75)
+    """
+
+    _two_monotone = True
+
+    def __init__(self, masses: Mapping[Any, float], *, outcomes: Any) -> None:
+        self._hold(FocalSets.read(masses, outcomes, signed=False))
+
+    @classmethod
+    def _from_focal(cls, focal: FocalSets) -> Self:
+        """Wrap positive masses that sum to one, on events that are not empty."""
+        result = cls.__new__(cls)
+        result._hold(focal)
+        return result
+
+    def _hold(self, focal: FocalSets) -> None:
+        super().__init__(focal.space)
+        self._focal, self._lists = focal, _Lists(focal)
+
+    def __repr__(self) -> str:
+        return self._focal.describe("BeliefFunction")
+
+    def pignistic(self) -> Floats:
+        """Return the member that splits each mass equally among its set's outcomes.
+
+        Returns
+        -------
+        ndarray of shape (K,)
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.BeliefFunction({0: 0.5, (0, 1): 0.5}, outcomes=range(3)).pignistic()
+        array([0.75, 0.25, 0.  ])
+        """
+        return self._unbatch(self._totals(self._lists.masses / self._lists.sizes))
+
+    def commonality(self, event: Any) -> float:
+        """Return the mass of the focal sets that hold all of an event.
+
+        Parameters
+        ----------
+        event : outcome or collection of outcomes
+            Labels, never positions or a mask.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.BeliefFunction({0: 0.25, (0, 1, 2): 0.75}, outcomes=range(3)).commonality({0, 1})
+        0.75
+        """
+        bits = pack(self._space.mask(event))
+        holding = (self._focal.bits & bits == bits).all(axis=1)
+        return min(float(self._lists.masses[holding].sum()), 1.0)
+
+    def discount(self, rate: float) -> "BeliefFunction":
+        """Return the belief function of a source that may be unreliable.
+
+        Parameters
+        ----------
+        rate : float
+            The share of each mass that moves to the whole frame: 0 changes nothing, and 1 leaves
+            complete ignorance.
+
+        Returns
+        -------
+        BeliefFunction
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.BeliefFunction({"a": 1}, outcomes=["a", "b"]).discount(0.25)
+        BeliefFunction(masses={('a',): 0.75, ('a', 'b'): 0.25}, outcomes=('a', 'b'))
+        """
+        rate = as_number(rate, "rate", 0, 1)
+        if rate == 0:
+            return self._from_focal(self._focal)
+        kept = math.log1p(-rate) if rate < 1 else -math.inf
+        bits = np.vstack([self._focal.bits, pack(np.ones(self._k, dtype=bool))])
+        logs = np.append(self._focal.logs + kept, math.log(rate))
+        return self._from_focal(FocalSets.from_bits(self._space, bits, logs))
+
+    def mobius(self) -> MobiusMasses:
+        """Return the masses of the focal sets, at any number of outcomes.
+
+        Returns
+        -------
+        MobiusMasses
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.BeliefFunction({7: 0.25, range(200): 0.75}, outcomes=range(200)).mobius()[7]
+        0.25
+        """
+        self._require_single("mobius")
+        return MobiusMasses._from_focal(self._focal)
+
+    def _cost(self) -> int:
+        return self._k + len(self._lists.members)
+
+    def _totals(self, values: Floats) -> Floats:
+        """Return for each outcome (1, K) the sum of the values of the focal sets that hold it."""
+        sums = _solvers.focal_sets.totals(*self._lists.layout, frozen(values), self._k)
+        return np.minimum(sums, 1.0)[None]
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        return _solvers.focal_sets.minimizers(*self._lists.weighted, frozen(gambles[0]))[None]
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        outcomes, rows = self._lists.singletons()
+        lower = np.zeros((1, self._k))
+        lower[0, outcomes] = np.minimum(self._lists.masses[rows], 1.0)
+        return lower, self._totals(self._lists.masses)
+
+    def _event_lowers(self) -> Floats:
+        lowers = np.zeros(2**self._k)
+        lowers[self._focal.bits[:, 0]] = self._lists.masses
+        for k in range(self._k):
+            halves = lowers.reshape(-1, 2, 2**k)
+            halves[:, 1] += halves[:, 0]
+        lowers[-1] = 1.0
+        return lowers[None]
+
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
+        return _solvers.focal_flow.distances(*self._lists.weighted, points[0])[None] <= tolerance
+
+    def _includes(self, inner: CredalSet) -> Mask:
+        if inner._two_monotone and self._k <= _FEW_OUTCOMES:
+            return (self._event_lowers() - inner._event_lowers()).max(axis=1) <= ACCURACY
+        return super()._includes(inner)
+
+    def _orderings(self, limit: int) -> Floats:
+        """Return for each vertex a gamble (V, K) that it minimises, or raise past the limit."""
+        ranks = _solvers.focal_vertices.orderings(*self._lists.layout, self._k, limit)
+        if ranks is None:
+            raise too_many_vertices(limit)
+        return ranks
+
+    def _generators(self, limit: int) -> Floats:
+        return self._minimize(self._orderings(limit))
+
+    def _vertices(self, limit: int) -> Floats:
+        return np.unique(self._generators(limit), axis=0)  # a tiny mass may change no float
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
+        order = np.argsort(groups, kind="stable")
+        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+        bits = [
+            pack(np.logical_or.reduceat(self._focal.masks(rows)[:, order], starts, axis=1))
+            for rows in chunks(len(self._focal), self._k)
+        ]
+        focal = FocalSets.from_bits(space, np.vstack(bits), self._focal.logs)
+        return self._from_focal(focal)._reshaped(self._shape)
+
+    def _update(self, logs: Floats, rule: str) -> CredalSet:
+        return UpdatedBelief(self, logs, rule)
+
+    def _posteriors(self, logs: Floats, gambles: Floats) -> tuple[Floats, Mask]:
+        """Return the posteriors of the members that minimise gambles (G, K), and which exist."""
+        layout, masses = self._lists.layout, self._focal.logs
+        joint = _solvers.focal_sets.log_minimizers(*layout, masses, frozen(gambles)) + logs
+        return _solvers.posterior.bayes(np.ones(self._k), joint)
+
+    def _posterior_minimizers(self, logs: Floats, gambles: Floats) -> Floats:
+        if not self._lists.underflows:
+            return super()._posterior_minimizers(logs, gambles)
+        # The evidence may leave only such masses, so the primitive applies Bayes's rule, in logs.
+        return _solvers.posterior.min_posterior(
+            lambda weighted: self._posteriors(logs, weighted[0])[0][None],
+            lambda payoffs, _: _solvers.posterior.ordered_as_weighted(payoffs, logs[:, None]),
+            np.zeros(logs.shape),
+            gambles,
+        )
+
+    def _degrees(self) -> Floats:
+        if not self._lists.underflows:
+            return super()._degrees()
+        lists, logs = self._lists, self._focal.logs
+        (outcomes, rows), (lower, upper) = lists.singletons(), np.full((2, self._k), -np.inf)
+        lower[outcomes] = logs[rows]
+        np.logaddexp.at(upper, lists.members, np.repeat(logs, lists.sizes))
+        with np.errstate(invalid="ignore", over="ignore"):
+            degrees = np.exp(lower[:, None] - upper)
+        return np.where(np.isnan(degrees), 1.0, degrees)[None]
+
+    def _max_entropy(self) -> Floats:
+        return _solvers.focal_flow.max_entropy(*self._lists.weighted, self._k)[None]
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        return _solvers.focal_search.min_entropy(*self._lists.weighted, self._k, max_nodes)
+
+    def _hartley(self) -> Floats:
+        return np.array([self._focal.masses @ np.log(self._lists.sizes)])
+
+
+class UpdatedBelief(UpdatedSet):
+    """The posteriors of a belief function, whose vertices are conditioned in logs."""
+
+    def _generators(self, limit: int) -> Floats:
+        prior = self._source
+        if self._vacuous[0] or not isinstance(prior, BeliefFunction):
+            return super()._generators(limit)
+        points, possible = prior._posteriors(self._logs, prior._orderings(limit))
+        return points[possible]
+
+
+class _Lists:
+    """Focal sets as the solvers take them, built on first use and shared by copies of a set."""
+
+    def __init__(self, focal: FocalSets) -> None:
+        self._focal = focal
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._focal,)
+
+    @cached_property
+    def masses(self) -> Floats:
+        """The masses, lifted to the least normal float so that none passes for zero."""
+        return frozen(np.maximum(self._focal.masses, sys.float_info.min))
+
+    @cached_property
+    def underflows(self) -> bool:
+        """Whether a mass is so small that its ratio to another is safe only in logs."""
+        return bool(self._focal.logs.min() < -600)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bitwise_count(self._focal.bits).sum(axis=1, dtype=np.int64)
+
+    @cached_property
+    def members(self) -> Ints:
+        """The outcomes of each set in turn."""
+        n_outcomes = len(self._focal.space)
+        parts = (self._focal.masks(rows) for rows in chunks(len(self._focal), 8 * n_outcomes))
+        return frozen(np.concatenate([np.nonzero(part)[1].astype(np.int32) for part in parts]))
+
+    @cached_property
+    def layout(self) -> tuple[Ints, Ints]:
+        """Where each set starts in `members`, and `members`."""
+        return frozen(np.append(0, np.cumsum(self.sizes))), self.members
+
+    @property
+    def weighted(self) -> tuple[Ints, Ints, Floats]:
+        return *self.layout, self.masses
+
+    def singletons(self) -> tuple[Ints, Ints]:
+        """Return the outcomes that are focal sets, and their rows."""
+        rows = np.flatnonzero(self.sizes == 1)
+        return self.members[self.layout[0][rows]], rows
