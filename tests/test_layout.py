@@ -84,9 +84,11 @@ def public_objects(module):
                     yield f"{name}.{key}", found, True
 
 
-@pytest.mark.parametrize(
-    "module", ["credal", *(f"credal.{name}" for name in PACKAGES if not name.startswith("_"))]
-)
+PUBLIC = [name for name in PACKAGES if not name.startswith("_") and name != "testing"]
+PUBLIC += ["testing.axioms", "testing.strategies"]
+
+
+@pytest.mark.parametrize("module", ["credal", *(f"credal.{name}" for name in PUBLIC)])
 def test_what_is_public_is_documented(module):
     found = list(public_objects(importlib.import_module(module)))
     assert found

@@ -1,0 +1,11 @@
+"""A kit for testing axioms: the checks in `axioms`, and Hypothesis `strategies` that feed them."""
+
+from typing import TYPE_CHECKING
+
+from credal._core.lazy import submodule_getter as _submodule_getter
+from credal.testing import axioms as axioms
+
+if TYPE_CHECKING:
+    from credal.testing import strategies as strategies
+else:
+    __getattr__ = _submodule_getter(__name__)

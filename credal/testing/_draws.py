@@ -1,0 +1,221 @@
+"""How each kind of set is drawn: valid by construction, from small whole numbers.
+
+Small numbers make zeros and ties common, and counterexamples easy to read. The first choice in
+each list is the simplest, because Hypothesis shrinks towards it.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+import credal as cr
+from credal._core.extras import needs_extra
+from credal._core.types import Floats
+
+with needs_extra("testing"):
+    from hypothesis import strategies as st
+
+Labels: TypeAlias = tuple[Any, ...]
+Pair: TypeAlias = tuple[cr.CredalSet, cr.CredalSet]
+
+# Up to here, every representation lists its vertices quickly.
+_FEW_OUTCOMES = 5
+
+_WEIGHTS = st.sampled_from([0, 1, 1, 0, 2, 3]) | st.integers(0, 20)
+_SHARES = st.sampled_from([0.0, 1.0, 0.5, 0.25, 0.125]) | st.integers(0, 20).map(lambda n: n / 20)
+_STEPS = st.sampled_from([0.0, 0.5, 0.25, 0.1, 1.0]) | st.integers(0, 30).map(lambda n: n / 100)
+_PAYOFFS = st.integers(-2, 2) | st.integers(-20, 20)
+
+
+def _vector(draw: st.DrawFn, elements: st.SearchStrategy[Any], size: int) -> Floats:
+    return np.array([draw(elements) for _ in range(size)], dtype=float)
+
+
+def _weights(draw: st.DrawFn, size: int) -> Floats:
+    weights = _vector(draw, _WEIGHTS, size)
+    if not weights.any():
+        weights[0] = 1
+    return weights
+
+
+def _several(draw: st.DrawFn, one: Callable[..., Any], *args: Any, least: int = 1) -> list[Any]:
+    """Draw up to six items as a list of Hypothesis's own, from which it can delete any."""
+    return draw(st.lists(strategy(one, *args), min_size=least, max_size=6))
+
+
+@st.composite
+def strategy(draw: st.DrawFn, one: Callable[..., Any], *args: Any) -> Any:
+    """Turn a function of this module into a strategy."""
+    return one(draw, *args)
+
+
+def distribution(draw: st.DrawFn, labels: Labels) -> Floats:
+    """Draw a probability for each outcome."""
+    weights = _weights(draw, len(labels))
+    return weights / weights.sum()
+
+
+def gamble(draw: st.DrawFn, labels: Labels) -> Floats:
+    """Draw a payoff for each outcome."""
+    return _vector(draw, _PAYOFFS, len(labels))
+
+
+def event(draw: st.DrawFn, labels: Labels, allow_empty: bool = False) -> frozenset[Any]:
+    """Draw some of the outcomes."""
+    members = [label for label in labels if draw(st.booleans())]
+    return frozenset(members if members or allow_empty else [draw(st.sampled_from(labels))])
+
+
+def hull(draw: st.DrawFn, labels: Labels) -> cr.ConvexHull:
+    """Draw points, and perhaps one more that is a duplicate or lies on a chord."""
+    points = _several(draw, distribution, labels)
+    if draw(st.integers(0, 3)) == 3:
+        ends = st.sampled_from(range(len(points)))
+        points.append((points[draw(ends)] + points[draw(ends)]) / 2)
+    return cr.ConvexHull(points, outcomes=labels)
+
+
+def intervals(draw: st.DrawFn, labels: Labels) -> cr.ProbabilityIntervals:
+    """Draw a box around a member."""
+    p = distribution(draw, labels)
+    return _widened(draw, p, p, labels)
+
+
+def _widened(
+    draw: st.DrawFn, lower: Floats, upper: Floats, labels: Labels
+) -> cr.ProbabilityIntervals:
+    below, above = _vector(draw, _STEPS, len(labels)), _vector(draw, _STEPS, len(labels))
+    return cr.ProbabilityIntervals(
+        np.maximum(lower - below, 0), np.minimum(upper + above, 1), outcomes=labels
+    )
+
+
+def ball(draw: st.DrawFn, labels: Labels) -> cr.TotalVariationBall:
+    """Draw a centre and a radius."""
+    return cr.TotalVariationBall(distribution(draw, labels), draw(_STEPS), outcomes=labels)
+
+
+def _degrees(draw: st.DrawFn, labels: Labels) -> Floats:
+    degrees = _vector(draw, _SHARES, len(labels))
+    degrees[degrees.argmax()] = 1
+    return degrees
+
+
+def possibility(draw: st.DrawFn, labels: Labels) -> cr.Possibility:
+    """Draw degrees, of which the largest is 1."""
+    return cr.Possibility(_degrees(draw, labels), outcomes=labels)
+
+
+def belief(draw: st.DrawFn, labels: Labels) -> cr.BeliefFunction:
+    """Draw focal sets and their masses."""
+    weights = dict(_several(draw, _focal_set, labels))
+    total = sum(weights.values())
+    return cr.BeliefFunction({A: weight / total for A, weight in weights.items()}, outcomes=labels)
+
+
+def _focal_set(draw: st.DrawFn, labels: Labels) -> tuple[frozenset[Any], int]:
+    return event(draw, labels), 1 + draw(_WEIGHTS)
+
+
+def prevision(draw: st.DrawFn, labels: Labels) -> cr.LowerPrevision:
+    """Draw judgements that one distribution meets, so that they avoid sure loss."""
+    return cr.LowerPrevision(_judgements(draw, labels), outcomes=labels)
+
+
+def _judgements(draw: st.DrawFn, labels: Labels) -> list[Any]:
+    return _several(draw, _judgement, labels, _weights(draw, len(labels)), least=0)
+
+
+def _judgement(draw: st.DrawFn, labels: Labels, weights: Floats) -> Any:
+    options = {}
+    if draw(st.integers(0, 3)) == 3:
+        options["given"] = event(draw, labels)
+        inside = _indicator(options["given"], labels)
+        # Taking the member to be uniform on its null events keeps all such judgements consistent.
+        weights = weights * inside if weights @ inside else inside
+
+    def mean(payoffs: Floats) -> Fraction:
+        return Fraction(int(weights @ payoffs), int(weights.sum()))
+
+    form = draw(st.sampled_from(["probability", "expectation", "comparison"]))
+    if form == "expectation":
+        payoffs = gamble(draw, labels)
+        term, value = cr.E(payoffs, **options), mean(payoffs)
+    else:
+        A = event(draw, labels)
+        term, value = cr.P(A, **options), mean(_indicator(A, labels))
+    if form == "comparison":
+        B, factor = event(draw, labels), draw(st.integers(1, 3))
+        other = factor * cr.P(B, **options)
+        return term >= other if value >= factor * mean(_indicator(B, labels)) else term <= other
+    relation = draw(st.sampled_from([">=", "<=", "between", "=="]))
+    if relation == "==":
+        return term == float(value)
+    grid = draw(st.sampled_from([2, 4, 10]))
+    low, high = math.floor(value * grid) / grid, math.ceil(value * grid) / grid
+    if relation == "between":
+        return term.between(low, high)
+    return term >= low if relation == ">=" else term <= high
+
+
+def _indicator(members: frozenset[Any], labels: Labels) -> Floats:
+    return np.array([label in members for label in labels], dtype=float)
+
+
+_REPRESENTATIONS = st.sampled_from([hull, intervals, ball, possibility, belief, prevision])
+
+
+def credal_set(draw: st.DrawFn, labels: Labels) -> cr.CredalSet:
+    """Draw any representation, and at times derive a set from it."""
+    step = draw(st.sampled_from([None] * 6 + ["update", "coarsen"]))
+    representation = draw(_REPRESENTATIONS)
+    if step == "coarsen":
+        groups = dict(enumerate([*labels, draw(st.sampled_from(labels))]))
+        return representation(draw, tuple(groups)).coarsen(groups)
+    Q = representation(draw, labels)
+    if step == "update":
+        likelihood = _weights(draw, len(labels))
+        likelihood[Q.bounds()[1].argmax()] += 1  # so that the evidence is possible
+        return Q.update(likelihood, rule=draw(st.sampled_from(["natural", "regular"])))
+    return Q
+
+
+def nested(draw: st.DrawFn, labels: Labels) -> Pair:
+    """Draw a set and a larger one: of one representation, or across two."""
+    kind = draw(_REPRESENTATIONS | st.just(credal_set))
+    if kind is hull:
+        points = _several(draw, distribution, labels)
+        more = points + _several(draw, distribution, labels, least=0)
+        return cr.ConvexHull(points, outcomes=labels), cr.ConvexHull(more, outcomes=labels)
+    if kind is ball:
+        radii = sorted([draw(_STEPS), draw(_STEPS)])
+        balls = cr.TotalVariationBall(distribution(draw, labels), radii, outcomes=labels)
+        return balls[0], balls[1]
+    if kind is possibility:
+        degrees = _degrees(draw, labels)
+        raised = np.maximum(degrees, _vector(draw, _SHARES, len(labels)))
+        return cr.Possibility(degrees, outcomes=labels), cr.Possibility(raised, outcomes=labels)
+    if kind is belief:
+        source = belief(draw, labels)
+        return source, source.discount(draw(_SHARES))
+    if kind is prevision:
+        said = _judgements(draw, labels)
+        fewer = [judgement for judgement in said if draw(st.booleans())]
+        return cr.LowerPrevision(said, outcomes=labels), cr.LowerPrevision(fewer, outcomes=labels)
+    Q = kind(draw, labels)
+    if kind is credal_set and len(labels) <= _FEW_OUTCOMES and draw(st.booleans()):
+        vertices = Q.vertices()
+        rows = sorted(event(draw, tuple(range(len(vertices)))))
+        return cr.ConvexHull(vertices[rows], outcomes=labels), Q
+    return Q, _widened(draw, *Q.bounds(), labels)
+
+
+def joint(draw: st.DrawFn, shape: tuple[int, int]) -> cr.CredalSet:
+    """Draw a set on pairs, at times with independent parts."""
+    first, second = (tuple(range(size)) for size in shape)
+    if min(shape) <= _FEW_OUTCOMES and draw(st.integers(0, 4)) == 4:
+        return cr.strong_product(credal_set(draw, first), credal_set(draw, second))
+    return credal_set(draw, tuple((x, y) for x in first for y in second))

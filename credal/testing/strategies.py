@@ -1,0 +1,301 @@
+"""Hypothesis strategies for credal sets and their arguments. They need the extra ``testing``.
+
+Values are built from small whole numbers, so zeros, ties and flat sets are common, and a failure
+shrinks to few outcomes and round probabilities. Each set is a single polytope, never a batch.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import credal as cr
+from credal._core.errors import InputError
+from credal._core.extras import needs_extra
+from credal._core.outcomes import Outcomes
+from credal._core.types import Floats
+from credal._core.validation import as_integer
+from credal.testing import _draws
+
+with needs_extra("testing"):
+    from hypothesis import strategies as st
+
+__all__ = [
+    "belief_functions",
+    "convex_hulls",
+    "credal_sets",
+    "distributions",
+    "events",
+    "gambles",
+    "joint_credal_sets",
+    "lower_previsions",
+    "nested_credal_sets",
+    "possibilities",
+    "probability_intervals",
+    "total_variation_balls",
+]
+
+_Size: TypeAlias = int | st.SearchStrategy[int] | None
+
+
+def credal_sets(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.CredalSet]:
+    """Return a strategy for sets of every representation, and their updates and coarsenings.
+
+    Parameters
+    ----------
+    n_outcomes : int or strategy, optional
+        The number of outcomes. By default 2 to 5.
+    outcomes : sequence, optional
+        Their labels, which also fix their number. By default ``0..K-1``.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.credal_sets(n_outcomes=3), lambda Q: True)
+    >>> Q.outcomes
+    (0, 1, 2)
+    """
+    return _over(_draws.credal_set, n_outcomes, outcomes)
+
+
+def nested_credal_sets(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[tuple[cr.CredalSet, cr.CredalSet]]:
+    """Return a strategy for pairs ``(inner, outer)``, of which the first lies in the second.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> inner, outer = find(strategies.nested_credal_sets(), lambda pair: True)
+    >>> inner.issubset(outer)
+    True
+    """
+    return _over(_draws.nested, n_outcomes, outcomes)
+
+
+def probability_intervals(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.ProbabilityIntervals]:
+    """Return a strategy for `ProbabilityIntervals`.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.probability_intervals(outcomes=["a", "b"]), lambda Q: True)
+    >>> type(Q).__name__, Q.outcomes
+    ('ProbabilityIntervals', ('a', 'b'))
+    """
+    return _over(_draws.intervals, n_outcomes, outcomes)
+
+
+def convex_hulls(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.ConvexHull]:
+    """Return a strategy for a `ConvexHull` of up to seven points, which may be redundant.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.convex_hulls(outcomes=["a", "b"]), lambda Q: True)
+    >>> type(Q).__name__, Q.outcomes
+    ('ConvexHull', ('a', 'b'))
+    """
+    return _over(_draws.hull, n_outcomes, outcomes)
+
+
+def total_variation_balls(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.TotalVariationBall]:
+    """Return a strategy for a `TotalVariationBall`.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.total_variation_balls(outcomes=["a", "b"]), lambda Q: True)
+    >>> type(Q).__name__, Q.outcomes
+    ('TotalVariationBall', ('a', 'b'))
+    """
+    return _over(_draws.ball, n_outcomes, outcomes)
+
+
+def possibilities(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.Possibility]:
+    """Return a strategy for a `Possibility`.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.possibilities(outcomes=["a", "b"]), lambda Q: True)
+    >>> type(Q).__name__, Q.outcomes
+    ('Possibility', ('a', 'b'))
+    """
+    return _over(_draws.possibility, n_outcomes, outcomes)
+
+
+def belief_functions(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.BeliefFunction]:
+    """Return a strategy for a `BeliefFunction` of up to six focal sets.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.belief_functions(outcomes=["a", "b"]), lambda Q: True)
+    >>> type(Q).__name__, Q.outcomes
+    ('BeliefFunction', ('a', 'b'))
+    """
+    return _over(_draws.belief, n_outcomes, outcomes)
+
+
+def lower_previsions(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[cr.LowerPrevision]:
+    """Return a strategy for a `LowerPrevision` of up to six judgements.
+
+    They are bounds, equalities and comparisons, some conditional, even on events of probability
+    zero. They avoid sure loss, but need not be coherent.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> Q = find(strategies.lower_previsions(outcomes=["a", "b"]), lambda Q: True)
+    >>> type(Q).__name__, Q.outcomes
+    ('LowerPrevision', ('a', 'b'))
+    """
+    return _over(_draws.prevision, n_outcomes, outcomes)
+
+
+def joint_credal_sets(shape: tuple[int, int] | None = None) -> st.SearchStrategy[cr.CredalSet]:
+    """Return a strategy for sets on two variables, with outcomes ``(i, j)`` in row-major order.
+
+    Parameters
+    ----------
+    shape : pair of int, optional
+        How many values each variable has. By default (2, 2), (2, 3) or (3, 2).
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> find(strategies.joint_credal_sets(shape=(2, 2)), lambda Q: True).outcomes
+    ((0, 0), (0, 1), (1, 0), (1, 1))
+    """
+    if shape is None:
+        return st.sampled_from([(2, 2), (2, 3), (3, 2)]).flatmap(joint_credal_sets)
+    if not isinstance(shape, tuple | list) or len(shape) != 2:
+        raise InputError(f"shape must be two numbers of outcomes, but is {shape!r}")
+    sizes = tuple(as_integer(size, f"shape[{i}]", least=1) for i, size in enumerate(shape))
+    return _draws.strategy(_draws.joint, sizes)
+
+
+def distributions(n_outcomes: _Size = None) -> st.SearchStrategy[Floats]:
+    """Return a strategy for probability vectors of shape (K,).
+
+    Parameters
+    ----------
+    n_outcomes : int or strategy, optional
+        The number of outcomes. By default 2 to 5.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> find(strategies.distributions(2), lambda p: p.all())
+    array([0.5, 0.5])
+    """
+    return _over(_draws.distribution, n_outcomes, None)
+
+
+def gambles(n_outcomes: int | st.SearchStrategy[int]) -> st.SearchStrategy[Floats]:
+    """Return a strategy for float arrays of shape (K,), with whole payoffs from -20 to 20.
+
+    Parameters
+    ----------
+    n_outcomes : int or strategy
+        The number of outcomes.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> find(strategies.gambles(3), lambda f: f[0] > 0)
+    array([1., 0., 0.])
+    """
+    return _over(_draws.gamble, n_outcomes, None)
+
+
+def events(outcomes: Any, *, allow_empty: bool = True) -> st.SearchStrategy[frozenset[Any]]:
+    """Return a strategy for events, as frozensets of outcomes.
+
+    Parameters
+    ----------
+    outcomes : sequence
+        The labels, such as ``Q.outcomes``.
+    allow_empty : bool, default True
+        Whether the empty event is drawn.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> from credal.testing import strategies
+    >>> find(strategies.events(["a", "b", "c"]), lambda A: "b" in A)
+    frozenset({'b'})
+    """
+    return _draws.strategy(_draws.event, Outcomes(outcomes).labels, allow_empty)
+
+
+def _over(one: Callable[..., Any], n_outcomes: _Size, outcomes: Any) -> st.SearchStrategy[Any]:
+    """Return the strategy that draws the outcomes, unless they are fixed, and then a value."""
+    if outcomes is None:
+        size = st.integers(2, 5) if n_outcomes is None else n_outcomes
+        if isinstance(size, st.SearchStrategy):
+            return size.flatmap(lambda drawn: _over(one, drawn, None))
+        outcomes = range(as_integer(size, "n_outcomes", least=1))
+    labels = Outcomes(outcomes).labels
+    if n_outcomes not in (None, len(labels)):
+        raise InputError(f"n_outcomes is {n_outcomes!r}, but outcomes has {len(labels)} labels")
+    return _draws.strategy(one, labels)

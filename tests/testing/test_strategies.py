@@ -1,0 +1,110 @@
+"""The strategies give valid values, often awkward ones, and shrink to simple ones."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import Phase, find, given, settings
+from hypothesis import strategies as st
+
+import credal as cr
+from credal.testing import strategies
+
+CLASSES = {
+    strategies.probability_intervals: cr.ProbabilityIntervals,
+    strategies.convex_hulls: cr.ConvexHull,
+    strategies.total_variation_balls: cr.TotalVariationBall,
+    strategies.possibilities: cr.Possibility,
+    strategies.belief_functions: cr.BeliefFunction,
+    strategies.lower_previsions: cr.LowerPrevision,
+}
+LABELS = ("car", 0, -1, (0, -1))
+
+
+def sample(strategy, count):
+    values = []
+
+    @settings(max_examples=count)
+    @given(strategy)
+    def collect(value):
+        values.append(value)
+
+    collect()
+    return values
+
+
+def simplest(strategy, condition):
+    phases = [Phase.generate, Phase.shrink]
+    return find(strategy, condition, settings=settings(max_examples=500, phases=phases))
+
+
+@pytest.mark.parametrize("family", CLASSES)
+def test_zeros_ties_flat_sets_and_full_ones_are_all_common(family):
+    seen = Counter()
+    sets = sample(family(outcomes=LABELS), 100)
+    for Q in sets:
+        assert (type(Q), Q.outcomes, Q.shape) == (CLASSES[family], LABELS, ())
+        lower, upper = Q.bounds()
+        vertices = Q.vertices()
+        dimension = np.linalg.matrix_rank(vertices - vertices[0], tol=1e-9)
+        seen["zero"] += (lower == 0).any()
+        seen["tie"] += len(set(upper.round(9))) < 4
+        seen["flat"] += dimension < 3
+        seen["full"] += dimension == 3
+    assert min(seen.values()) >= len(sets) / 10, seen
+
+
+def test_any_credal_set_covers_every_representation_and_derived_sets():
+    sets = sample(strategies.credal_sets(), 200)
+    assert {type(Q) for Q in sets} > set(CLASSES.values())
+    assert {len(Q.outcomes) for Q in sets} == {2, 3, 4, 5}
+
+
+@pytest.mark.parametrize("size", [1, 30])
+def test_extreme_sizes(size):
+    for inner, outer in sample(strategies.nested_credal_sets(n_outcomes=size), 15):
+        assert inner.outcomes == outer.outcomes == tuple(range(size))
+
+
+def test_nested_sets_are_nested_and_often_strictly():
+    pairs = sample(strategies.nested_credal_sets(outcomes=LABELS), 100)
+    assert all(inner.issubset(outer) for inner, outer in pairs)
+    assert sum(not outer.issubset(inner) for inner, outer in pairs) > len(pairs) / 3
+
+
+@given(strategies.joint_credal_sets(shape=(2, 3)))
+def test_joint_outcomes_are_pairs_in_row_major_order(joint):
+    assert joint.outcomes == tuple(np.ndindex(2, 3))
+
+
+def test_events_reach_every_subset():
+    assert len(set(sample(strategies.events(LABELS), 100))) == 16
+    assert all(sample(strategies.events(LABELS, allow_empty=False), 100))
+
+
+@pytest.mark.parametrize("family", [*CLASSES, strategies.credal_sets])
+def test_an_imprecise_set_shrinks_to_two_outcomes_and_round_bounds(family):
+    Q = simplest(family(), lambda Q: np.ptp(Q.bounds(), axis=0).max() > 0.01)
+    assert len(Q.outcomes) == 2
+    assert set(np.round(Q.bounds(), 9).flat) <= {0, 0.5, 1}
+
+
+def test_a_gamble_shrinks_to_one_payoff():
+    assert sorted(simplest(strategies.gambles(4), lambda f: f.max() > 0)) == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: strategies.credal_sets(0), "n_outcomes must be"),
+        (lambda: strategies.gambles(2.5), "n_outcomes must be"),
+        (lambda: strategies.convex_hulls(3, outcomes=["a", "b"]), "has 2 labels"),
+        (lambda: strategies.possibilities(st.just(2), outcomes=["a", "b"]), "n_outcomes is"),
+        (lambda: strategies.events("abc"), "labels in order"),
+        (lambda: strategies.joint_credal_sets(shape=4), "two numbers"),
+        (lambda: strategies.joint_credal_sets(shape=(2, 0)), r"shape\[1\]"),
+    ],
+)
+def test_bad_arguments_are_refused_at_once(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
