@@ -112,7 +112,7 @@ class StrongProduct(CredalSet):
         priors, tables = self._corners[:, :, None], self._tables(logs).mT[:, None]
         evidence = _solvers.posterior.log_evidence(priors, tables)  # (n, V, J)
         given, _ = _solvers.posterior.bayes(priors, tables)  # (n, V, J, I)
-        possible = self._other._lower_expectations(-1.0 * (evidence > -np.inf)) < 0
+        possible = self._other._lower_expectations(np.where(evidence > -np.inf, -1.0, 0.0)) < 0
         reduced = np.einsum("...vji,...gij->...vgj", given, self._tables(gambles))
         answers = np.zeros(reduced.shape)
         others = self._other._take(np.nonzero(possible)[0])

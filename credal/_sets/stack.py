@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from credal._core.errors import TotalConflictError
 from credal._core.types import Floats, Ints, Mask
 from credal._sets.base import CredalSet
+from credal._sets.printing import listing
+from credal._sets.updated import impossible
 
 
 class StackedSets(CredalSet):
@@ -19,6 +22,9 @@ class StackedSets(CredalSet):
     def _take(self, rows: slice | Ints) -> Any:
         members = [self._members[row] for row in np.arange(self._n)[rows]]
         return members[0]._reshaped((1,)) if len(members) == 1 else StackedSets(members, self._like)
+
+    def _fields(self) -> dict[str, Any]:
+        return {"sets": f"[{listing(f'{type(one).__name__}(...)' for one in self._members)}]"}
 
     def _cost(self) -> int:
         return self._like._cost()
@@ -52,6 +58,10 @@ class StackedSets(CredalSet):
         return np.array([outer._includes(one)[0] for outer, one in pairs], dtype=bool)
 
     def _update(self, logs: Floats, rule: str) -> CredalSet:
-        pairs = zip(self._members, logs, strict=True)
-        updated = [member._reshaped(())._update(own[None], rule) for member, own in pairs]
+        updated = []
+        for row, member in enumerate(self._members):
+            try:
+                updated.append(member._reshaped(())._update(logs[row, None], rule))
+            except TotalConflictError:
+                raise impossible(f" in set {row}") from None
         return StackedSets(updated, self._like)
