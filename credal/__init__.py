@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from credal import decision, measures, metrics
+from credal import decision, evidence, measures, metrics
 from credal._core.config import config
 from credal._core.errors import (
     CredalError,
@@ -53,6 +53,7 @@ __all__ = [
     "Uncertainty",
     "config",
     "decision",
+    "evidence",
     "measures",
     "metrics",
     "strong_product",

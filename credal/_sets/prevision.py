@@ -1,0 +1,163 @@
+"""The credal set of all distributions that meet some judgements."""
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import frozen
+from credal._core.errors import InputError, SureLossError
+from credal._core.outcomes import Outcomes
+from credal._core.tolerances import ACCURACY
+from credal._core.types import Floats, Mask
+from credal._sets.base import CredalSet
+from credal._sets.judgements import Judgement
+from credal._sets.prevision_updates import JudgedSet
+from credal._sets.printing import listing
+
+
+class LowerPrevision(JudgedSet):
+    """The natural extension of judgements: all distributions that meet them.
+
+    A judgement given an event of probability zero does not change the members, but counts once the
+    set is conditioned by the natural rule.
+
+    Parameters
+    ----------
+    judgements : iterable
+        Comparisons of `P` and `E`. With none, the set is vacuous.
+    outcomes : sequence
+        The labels of the outcomes.
+
+    Raises
+    ------
+    SureLossError
+        If the judgements clash, even inside an event of probability zero. The message and the
+        attribute ``conflict`` list a minimal set of those that do.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> from credal import P
+    >>> match = cr.LowerPrevision(
+    ...     [P("win") <= 0.5, P("win") >= P("draw"), P("draw") >= P("loss")],
+    ...     outcomes=["win", "draw", "loss"],
+    ... )
+    >>> round(match.lower_probability("draw"), 9)
+    0.25
+    """
+
+    def __init__(self, judgements: Iterable[Judgement], *, outcomes: Any) -> None:
+        super().__init__(Outcomes(outcomes))
+        self._judgements = _as_judgements(judgements)
+        sides = [side for one in self._judgements for side in one._gains(self._space)]
+        rows, noise, given = (np.reshape([s[i] for s in sides], (-1, self._k)) for i in range(3))
+        self._gains, self._sizes = _solvers.layers.scaled(rows, noise, given > 0)
+        counts = np.array([len(one._sides()) for one in self._judgements], dtype=int)
+        self._owners = np.repeat(np.arange(len(counts)), counts)
+        if len(clash := _solvers.layers.minimal_clash(self._gains, self._owners)):
+            raise _sure_loss([self._judgements[index] for index in clash])
+        self._prior = _solvers.polytope.Polytope(self._gains.rows, self._gains.slack)
+        self._members, self._logs = self._prior, frozen(np.zeros(self._k))
+
+    @property
+    def judgements(self) -> tuple[Judgement, ...]:
+        """The judgements, as they were given."""
+        return self._judgements
+
+    def is_coherent(self) -> bool:
+        """Return whether no bound is weaker than the judgements together imply.
+
+        A bound may be slack by 1e-9 of the range of its gamble.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> from credal import P
+        >>> cr.LowerPrevision([P("a") >= 0.25, P("b") <= 0.5], outcomes=["a", "b"]).is_coherent()
+        False
+        """
+        return not self._excess().any()
+
+    def corrected(self) -> "LowerPrevision":
+        """Return the same set, with each bound tightened to its natural extension.
+
+        Returns
+        -------
+        LowerPrevision
+            It is coherent, and has one judgement for each of these, in order.
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> from credal import P
+        >>> cr.LowerPrevision([P("a") >= 0.25, P("b") <= 0.5], outcomes=["a", "b"]).corrected()
+        LowerPrevision(judgements=[P('a') >= 0.5, P('b') <= 0.5], outcomes=('a', 'b'))
+        """
+        excess = self._excess() * self._sizes
+        tight = [one._tightened(excess[self._owners == i]) for i, one in enumerate(self.judgements)]
+        return LowerPrevision(tight, outcomes=self.outcomes)
+
+    def _excess(self) -> Floats:
+        """Return each gain's lower expectation given its event, with rounding set to zero."""
+        rows, _, given = self._gains
+        excess = np.zeros(len(rows))
+        events, groups = np.unique(given, axis=0, return_inverse=True)
+        for group, event in enumerate(events):
+            source, own = self if event.all() else self.update(event), groups.ravel() == group
+            excess[own] = source._lower_expectations(rows[None, own])[0]
+        return np.where(excess > ACCURACY, excess, 0.0)
+
+    def _fields(self) -> dict[str, Any]:
+        return {"judgements": f"[{listing(map(repr, self._judgements))}]"}
+
+    def _vertices(self, limit: int) -> Floats:
+        return self._generators(limit)
+
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
+        rows, slack, _ = self._gains
+        misses = -(points[0] @ (rows + slack).T)
+        inside = (misses <= 0).all(axis=1)
+        # A small miss can be far from a thin set, so only the distance itself settles it.
+        near = ~inside & (misses <= tolerance * np.abs(rows).sum(axis=1)).all(axis=1)
+        inside[near] = super()._contains(points[:, near], tolerance)[0]
+        return inside[None]
+
+    def _includes(self, inner: CredalSet) -> Mask:
+        rows, slack, _ = self._gains
+        if not len(rows):
+            return np.ones(1, dtype=bool)
+        worst = inner._minimize(rows)
+        missed = np.einsum("mk,mk->m", worst, rows + slack) < 0
+        return self._contains(worst[None, missed], ACCURACY).all(axis=1)
+
+    def _max_entropy(self) -> Floats:
+        rows, slack, _ = self._gains
+        if ((rows + slack).sum(axis=1) >= 0).all():
+            return np.full((1, self._k), 1 / self._k)
+        return _solvers.constrained_entropy.max_entropy(self._members)[None]
+
+
+def _as_judgements(values: Any) -> tuple[Judgement, ...]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(
+            f"judgements must be a list, such as [P('a') >= 0.5], but is {reprlib.repr(values)}"
+        )
+    judgements = tuple(values)
+    for index, one in enumerate(judgements):
+        if not isinstance(one, Judgement):
+            raise InputError(
+                f"judgements[{index}] must compare P or E, as in P('a') >= 0.5, but is {one!r}"
+            )
+    return judgements
+
+
+def _sure_loss(clash: list[Judgement]) -> SureLossError:
+    cause = "this judgement cannot hold" if len(clash) == 1 else "these judgements clash"
+    return SureLossError(f"sure loss: {cause}:" + "".join(f"\n    {one}" for one in clash), clash)
