@@ -1,6 +1,6 @@
 """The credal set of a possibility distribution."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,11 +20,10 @@ from credal._core.validation import (
     first_index,
 )
 from credal._sets.base import CredalSet, one_for_each
+from credal._sets.belief import BeliefFunction
+from credal._sets.focal import FocalSets, pack
 from credal._sets.limits import MAX_LISTED, too_many_vertices
 from credal._sets.mobius import MobiusMasses
-
-if TYPE_CHECKING:
-    from credal._sets.belief import BeliefFunction
 
 
 class Possibility(CredalSet):
@@ -185,7 +184,7 @@ class Possibility(CredalSet):
         levels, alpha = one_for_each(self._unbatch(self._levels), alpha, "alpha")
         return levels >= alpha
 
-    def to_belief_function(self) -> "BeliefFunction":
+    def to_belief_function(self) -> BeliefFunction:
         """Return a single set as a belief function, whose focal sets are the nested cuts.
 
         Returns
@@ -204,9 +203,7 @@ class Possibility(CredalSet):
         >>> cr.Possibility([1, 0.5]).to_belief_function().pignistic()
         array([0.75, 0.25])
         """
-        from credal._sets.belief import BeliefFunction
-
-        return BeliefFunction(self._cut_masses("to_belief_function"), outcomes=self.outcomes)
+        return BeliefFunction._from_focal(self._cut_masses("to_belief_function"))
 
     def mobius(self) -> MobiusMasses:
         """Return the masses of a single set: on each cut, the drop to the next lower degree.
@@ -226,9 +223,9 @@ class Possibility(CredalSet):
         >>> cr.Possibility([1, 0.25]).mobius().items()
         [(frozenset({0}), 0.75), (frozenset({0, 1}), 0.25)]
         """
-        return MobiusMasses(self._cut_masses("mobius"), outcomes=self.outcomes)
+        return MobiusMasses._from_focal(self._cut_masses("mobius"))
 
-    def _cut_masses(self, task: str) -> dict[Any, float]:
+    def _cut_masses(self, task: str) -> FocalSets:
         self._require_single(task)
         levels = self._levels[0]
         steps = np.unique(levels[levels > 0])
@@ -237,8 +234,8 @@ class Possibility(CredalSet):
                 f"{task} lists {len(steps):,} cuts of {self._k:,} outcomes, and the limit is "
                 f"{MAX_LISTED:,} entries. Call cut, possibility or necessity for those you need"
             )
-        cuts = (frozenset(self._space.select(levels >= step)) for step in steps)
-        return dict(zip(cuts, np.diff(steps, prepend=0.0).tolist(), strict=True))
+        cuts = pack(levels >= steps[::-1, None])
+        return FocalSets.from_masses(self._space, cuts, np.diff(steps, prepend=0.0)[::-1])
 
     def _largest(self, event: Mask) -> Value:
         inside = frozen(event.astype(np.intp))
@@ -289,7 +286,7 @@ class Possibility(CredalSet):
         inside = np.ones(self._n, dtype=bool)
         for part in chunks(caps.shape[1] - 1, self._n * inner._cost()):
             events = self._levels[:, None] <= caps[:, part, None]
-            uppers = -inner._lower_expectations(0.0 - events)
+            uppers = -inner._lower_expectations(np.where(events, -1.0, 0.0))
             inside &= (uppers - caps[:, part]).max(axis=1) <= ACCURACY
             if not inside.any():
                 break
