@@ -26,10 +26,11 @@ def orderings(starts: Ints, members: Ints, n_outcomes: int, limit: int) -> Float
 
 @inlined
 def _root(parent: Ints, k: int) -> int:
-    while parent[k] != k:
-        parent[k] = parent[parent[k]]
-        k = parent[k]
-    return k
+    root = parent[k]
+    while parent[root] != root:
+        parent[root] = parent[parent[root]]
+        root = parent[root]
+    return root
 
 
 @kernel
@@ -61,14 +62,14 @@ def _walk(starts: Ints, members: Ints, limit: int, ranks: Floats) -> int:
             for k in members[starts[f] : starts[f + 1]]:
                 parent[k] = k
         for f in left:
-            first = _root(parent, np.int64(members[starts[f]]))
+            first = _root(parent, members[starts[f]])
             for k in members[starts[f] + 1 : starts[f + 1]]:
-                parent[_root(parent, np.int64(k))] = first
+                parent[_root(parent, k)] = first
         if chosen[depth] < 0:
             anchor[depth] = members[starts[left[0]]]
         group, taker = _root(parent, anchor[depth]), n_outcomes
         for f in left:
-            if _root(parent, np.int64(members[starts[f]])) == group:
+            if _root(parent, members[starts[f]]) == group:
                 for k in members[starts[f] : starts[f + 1]]:
                     if k < taker and not barred[depth, k]:
                         taker = k
