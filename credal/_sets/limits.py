@@ -44,3 +44,17 @@ def too_many_vertices(limit: int) -> IntractableError:
         f"listing the vertices takes more than {limit:,} points, which is the limit. "
         "Call bounds, lower_expectation or lower_entropy_bracket, which list none"
     )
+
+
+# Focal sets that a fusion may hold, and the 64-bit words that they may fill.
+MAX_FOCAL_SETS = 2**21
+MAX_FOCAL_WORDS = 2**25
+
+# Pairs or longer choices of focal sets that a fusion may visit, times the words in each.
+MAX_FUSION_WORK = 2**30
+
+# Intersections of one source's focal sets, every pair of which the cautious rule compares.
+MAX_INTERSECTIONS = 2**14
+
+# Steps from a running intersection to the next, which PCR6 walks about 500 times.
+MAX_PCR_MOVES = 2**22

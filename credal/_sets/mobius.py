@@ -1,16 +1,23 @@
 """Signed masses on events."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from credal._core.arrays import chunks
 from credal._core.errors import InputError
 from credal._core.outcomes import Outcomes
-from credal._core.tolerances import EPS, ROUNDING
-from credal._core.types import Floats
-from credal._core.validation import as_number
-from credal._sets.printing import describe, listing
+from credal._core.results import Value
+from credal._core.tolerances import CERTIFIED, EPS
+from credal._core.types import Floats, Mask
+from credal._core.validation import as_integer
+from credal._sets.focal import FocalSets, group_rows, pack
+from credal._sets.monotonicity import is_k_monotone
+
+if TYPE_CHECKING:
+    from credal._sets.belief import BeliefFunction
 
 
 class MobiusMasses:
@@ -37,18 +44,13 @@ class MobiusMasses:
     __iter__ = None
 
     def __init__(self, masses: Mapping[Any, float], *, outcomes: Any) -> None:
-        if not isinstance(masses, Mapping):
-            raise InputError(f"masses must map events to numbers, but is a {type(masses).__name__}")
-        self._space = Outcomes(outcomes)
-        given: dict[int, float] = {}
-        for event, mass in masses.items():
-            if (bits := self._bits(event)) in given:
-                raise InputError(f"masses names the event {event!r} twice")
-            given[bits] = as_number(mass, f"masses[{event!r}]")
-        total = sum(given.values())
-        if abs(total - 1) > ROUNDING:
-            raise InputError(f"masses must sum to 1, but sum to {total:.10g}")
-        self._masses = {bits: given[bits] / total for bits in sorted(given) if given[bits]}
+        self._focal = FocalSets.read(masses, outcomes, signed=True)
+
+    @classmethod
+    def _from_focal(cls, focal: FocalSets) -> Self:
+        result = cls.__new__(cls)
+        result._focal = focal
+        return result
 
     @classmethod
     def _from_capacity(cls, capacity: Floats, space: Outcomes) -> Self:
@@ -60,18 +62,16 @@ class MobiusMasses:
         # The mass of A is a sum of 2^|A| rounded terms, and one smaller than their noise is zero.
         noise = 8 * EPS * 2 ** (np.bitwise_count(np.arange(len(masses))) / 2.0)
         focal = np.flatnonzero(np.abs(masses) > noise)
-        result = cls.__new__(cls)
-        result._space = space
-        result._masses = dict(zip(focal.tolist(), masses[focal].tolist(), strict=True))
-        return result
+        bits = focal.astype(np.uint64)[:, None]
+        return cls._from_focal(FocalSets.from_masses(space, bits, masses[focal]))
 
     @property
     def outcomes(self) -> tuple[Any, ...]:
         """The labels of the outcomes."""
-        return self._space.labels
+        return self._focal.space.labels
 
     def __getitem__(self, event: Any) -> float:
-        return self._masses.get(self._bits(event), 0.0)
+        return self._by_event.get(pack(self._focal.space.mask(event)).tobytes(), 0.0)
 
     def items(self) -> list[tuple[frozenset[Any], float]]:
         """Return each event whose mass is not zero, with that mass.
@@ -86,14 +86,156 @@ class MobiusMasses:
         >>> cr.ProbabilityIntervals([0.25, 0], [1, 0.75]).mobius().items()
         [(frozenset({0}), 0.25), (frozenset({0, 1}), 0.75)]
         """
-        return [(frozenset(self._event(bits)), mass) for bits, mass in self._masses.items()]
+        focal = self._focal
+        order, _ = group_rows(focal.bits)
+        order = order[focal.masses[order] != 0]
+        events = (frozenset(focal.space.select(mask)) for mask in focal.masks(order))
+        return list(zip(events, focal.masses[order].tolist(), strict=True))
+
+    def capacity(self, event: Any) -> float:
+        """Return the sum of the masses of the event's subsets, the empty set apart.
+
+        Parameters
+        ----------
+        event : outcome or collection of outcomes
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> masses = cr.MobiusMasses({"a": 0.25, ("a", "b"): 0.75}, outcomes=["a", "b"])
+        >>> masses.capacity("a"), masses.capacity("b"), masses.capacity({"a", "b"})
+        (0.25, 0.0, 1.0)
+        """
+        focal = self._focal
+        inside = ~(focal.bits & ~pack(focal.space.mask(event))).any(axis=1)
+        return float(focal.masses[inside & self._filled].sum())
+
+    def choquet(self, gamble: Any) -> Value:
+        """Return the Choquet integral: each mass times the least payoff on its event, summed.
+
+        It is the lower expectation if the capacity is 2-monotone, and can be smaller otherwise.
+        Mass on the empty set adds nothing.
+
+        Parameters
+        ----------
+        gamble : array_like of shape (..., K), or mapping
+            A payoff for each outcome.
+
+        Returns
+        -------
+        float or ndarray of shape (...)
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> masses = cr.MobiusMasses({"a": 0.25, ("a", "b"): 0.75}, outcomes=["a", "b"])
+        >>> masses.choquet({"a": 8, "b": 4})
+        5.0
+        """
+        focal, filled = self._focal, np.flatnonzero(self._filled)
+        payoffs = focal.space.gamble(gamble)
+        gambles = payoffs.reshape(-1, len(focal.space))
+        totals = np.zeros(len(gambles))
+        for part in chunks(len(filled), len(focal.space)):
+            masks, masses = focal.masks(filled[part]), focal.masses[filled[part]]
+            for rows in chunks(len(gambles), masks.size):
+                totals[rows] += np.where(masks, gambles[rows, None], np.inf).min(axis=2) @ masses
+        return totals.reshape(payoffs.shape[:-1]) if payoffs.ndim > 1 else float(totals[0])
+
+    def is_k_monotone(self, k: int) -> bool:
+        """Return whether the capacity is monotone of every order up to `k`, to within 1e-10.
+
+        Parameters
+        ----------
+        k : int
+            At least 1. Order 1 is monotonicity under inclusion, and order 2 is supermodularity.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> masses = cr.ProbabilityIntervals([0, 0, 0], [0.5, 0.5, 0.5]).mobius()
+        >>> masses.is_k_monotone(2), masses.is_k_monotone(3)
+        (True, False)
+        """
+        focal, filled = self._focal, self._filled
+        if as_integer(k, "k", least=1) >= len(focal.space):
+            return self.is_completely_monotone()
+        return is_k_monotone(focal.masks(filled), focal.masses[filled], int(k))
+
+    def is_completely_monotone(self) -> bool:
+        """Return whether the capacity is monotone of all orders: no mass in it is below -1e-10.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals([0, 0, 0], [0.5, 0.5, 0.5]).mobius().is_completely_monotone()
+        False
+        """
+        return bool((self._focal.masses[self._filled] >= -CERTIFIED).all())
+
+    def to_belief_function(self) -> "BeliefFunction":
+        """Return the belief function with these masses.
+
+        A negative mass, or one on the empty set, is refused unless it is within 1e-10 of zero.
+
+        Returns
+        -------
+        BeliefFunction
+
+        Examples
+        --------
+        >>> import credal as cr
+        >>> cr.ProbabilityIntervals([0.25, 0], [1, 0.75]).mobius().to_belief_function()
+        BeliefFunction(masses={(0,): 0.25, (0, 1): 0.75}, outcomes=(0, 1))
+        """
+        from credal._sets.belief import BeliefFunction  # its base class imports this module
+
+        focal = self._positive("a belief function")
+        if (empty := self._focal.masses[~self._filled].sum()) > CERTIFIED:
+            raise InputError(
+                f"a belief function must have no mass on the empty set, but that has {empty:.10g}. "
+                "evidence.dempster scales it away, and evidence.yager moves it to the whole frame"
+            )
+        return BeliefFunction._from_focal(_kept(focal, focal.bits.any(axis=1)))
 
     def __repr__(self) -> str:
-        pairs = (f"{self._event(bits)}: {mass:.4g}" for bits, mass in self._masses.items())
-        return describe("MobiusMasses", (), self._space, {"masses": f"{{{listing(pairs)}}}"})
+        return self._focal.describe("MobiusMasses")
 
-    def _bits(self, event: Any) -> int:
-        return sum(1 << k for k in np.flatnonzero(self._space.mask(event)).tolist())
+    @cached_property
+    def _by_event(self) -> dict[bytes, float]:
+        focal = self._focal
+        keys = focal.bits.view(f"V{8 * focal.bits.shape[1]}")[:, 0].tolist()
+        return dict(zip(keys, focal.masses.tolist(), strict=True))
 
-    def _event(self, bits: int) -> tuple[Any, ...]:
-        return tuple(label for k, label in enumerate(self.outcomes) if bits >> k & 1)
+    @cached_property
+    def _filled(self) -> Mask:
+        return np.asarray(self._focal.bits.any(axis=1))
+
+    def _positive(self, name: str) -> FocalSets:
+        """Return the masses without the negative ones that are rounding, and refuse any other."""
+        focal = self._focal
+        worst = focal.masses.argmin()
+        if focal.masses[worst] < -CERTIFIED:
+            raise InputError(
+                f"{name} must have no negative mass, but the event "
+                f"{tuple(focal.space.select(focal.masks(worst)))} has {focal.masses[worst]:.10g}"
+            )
+        return _kept(focal, focal.signs > 0)
+
+
+def _kept(focal: FocalSets, rows: Mask) -> FocalSets:
+    if rows.all():
+        return focal
+    return FocalSets(focal.space, focal.bits[rows], focal.logs[rows]).normalized()

@@ -1,0 +1,51 @@
+"""The sources that a rule takes, and the belief function that it gives."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from credal._core.errors import InputError, TotalConflictError
+from credal._sets.belief import BeliefFunction
+from credal._sets.focal import FocalSets
+from credal._sets.mobius import MobiusMasses
+
+Source: TypeAlias = BeliefFunction | MobiusMasses
+
+
+def read_sources(beliefs: Sequence[Any]) -> list[FocalSets]:
+    """Return the positive masses of one or more sources on the same outcomes."""
+    if not beliefs:
+        raise InputError("beliefs must hold at least one source")
+    sources = [_read(belief, f"beliefs[{i}]") for i, belief in enumerate(beliefs)]
+    for i, source in enumerate(sources):
+        sources[0].space.require_same(source.space, f"beliefs[{i}]")
+    return sources
+
+
+def _read(belief: Any, name: str) -> FocalSets:
+    if isinstance(belief, BeliefFunction):
+        return belief._focal
+    if isinstance(belief, MobiusMasses):
+        return belief._positive(name)
+    hint = ""
+    if isinstance(belief, list | tuple):
+        hint = ". Pass the sources one by one, as in rule(*beliefs)"
+    elif hasattr(belief, "to_belief_function"):
+        hint = ". Call its to_belief_function()"
+    elif hasattr(belief, "mobius"):
+        hint = ". Its mobius() gives the masses of its lower probability"
+    raise InputError(
+        f"{name} must be a BeliefFunction or MobiusMasses, but is a {type(belief).__name__}{hint}"
+    )
+
+
+def as_belief(focal: FocalSets) -> BeliefFunction:
+    """Drop the empty set, and divide by the mass that is left, which 1 - conflict rounds away."""
+    kept = focal.bits.any(axis=1)
+    if not kept.any():
+        raise TotalConflictError(
+            "the sources are in total conflict: no outcome is possible under all of them, so all "
+            "the mass falls on the empty set. Discount them, or call yager"
+        )
+    rows = kept.nonzero()[0]
+    left = FocalSets(focal.space, focal.bits.take(rows, axis=0), focal.logs[rows])
+    return BeliefFunction._from_focal(left.normalized())
