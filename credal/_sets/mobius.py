@@ -208,7 +208,7 @@ class MobiusMasses:
                 f"a belief function must have no mass on the empty set, but that has {empty:.10g}. "
                 "evidence.dempster scales it away, and evidence.yager moves it to the whole frame"
             )
-        return BeliefFunction._from_focal(_kept(focal, focal.bits.any(axis=1)))
+        return BeliefFunction._from_focal(_kept(focal, np.asarray(focal.bits.any(axis=1))))
 
     def __repr__(self) -> str:
         return self._focal.describe("MobiusMasses")

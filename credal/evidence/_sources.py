@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from credal._core.errors import InputError, TotalConflictError
 from credal._sets.belief import BeliefFunction
 from credal._sets.focal import FocalSets
@@ -40,12 +42,11 @@ def _read(belief: Any, name: str) -> FocalSets:
 
 def as_belief(focal: FocalSets) -> BeliefFunction:
     """Drop the empty set, and divide by the mass that is left, which 1 - conflict rounds away."""
-    kept = focal.bits.any(axis=1)
-    if not kept.any():
+    rows = np.flatnonzero(focal.bits.any(axis=1))
+    if not len(rows):
         raise TotalConflictError(
             "the sources are in total conflict: no outcome is possible under all of them, so all "
             "the mass falls on the empty set. Discount them, or call yager"
         )
-    rows = kept.nonzero()[0]
     left = FocalSets(focal.space, focal.bits.take(rows, axis=0), focal.logs[rows])
     return BeliefFunction._from_focal(left.normalized())
