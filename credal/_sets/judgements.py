@@ -173,8 +173,8 @@ class Judgement:
         """Return the sign and the value of each bound: 1 for the lower, and -1 for the upper."""
         return [side for side in ((1, self._low), (-1, self._high)) if math.isfinite(side[1])]
 
-    def _gains(self, space: Outcomes) -> Iterator[tuple[Floats, Floats, Mask]]:
-        """Yield for each side the gamble judged acceptable, its rounding error, and its event."""
+    def _read(self, space: Outcomes) -> tuple[Floats, Floats, Mask]:
+        """Return the subject as a gamble, the size of the terms in each payoff, and its event."""
         try:
             read = [term.read(space) for _, term in self._subject._terms]
         except InputError as error:
@@ -182,24 +182,31 @@ class Judgement:
         gambles, givens = map(np.array, zip(*read, strict=True))
         if (givens != givens[0]).any():
             raise _mixed_conditions(f"the terms of {self}")
-        weights, given = np.array([weight for weight, _ in self._subject._terms]), givens[0]
-        constant = self._subject._constant
+        weights = np.array([weight for weight, _ in self._subject._terms])
+        with np.errstate(over="ignore", invalid="ignore"):
+            sizes = np.abs(weights) @ np.abs(gambles) + abs(self._subject._constant)
+        if not (sizes < 1e300).all():
+            raise InputError(f"the payoffs in the judgement {self} must stay below 1e300")
+        return weights @ gambles + self._subject._constant, sizes, givens[0]
+
+    def _gains(self, space: Outcomes) -> Iterator[tuple[Floats, Floats, Mask]]:
+        """Yield for each side the gamble judged acceptable, its rounding error, and its event."""
+        gamble, sizes, given = self._read(space)
         for sign, bound in self._sides():
-            with np.errstate(over="ignore", invalid="ignore"):
-                gain = sign * (weights @ gambles + (constant - bound))
-                noise = EPS * (np.abs(weights) @ np.abs(gambles) + abs(constant) + abs(bound))
-            if not np.isfinite(noise).all():
-                raise InputError(f"the numbers in the judgement {self} overflow")
+            gain, noise = sign * (gamble - bound), EPS * (sizes + abs(bound))
             counts = given & (np.abs(gain) > noise)
             yield gain * counts, noise * counts, given
 
-    def _tightened(self, excess: Floats) -> "Judgement":
-        """Return the judgement with each side moved inwards by its excess."""
-        if not excess.any():
+    def _tightened(self, space: Outcomes, members: Floats, loose: Mask) -> "Judgement":
+        """Return the judgement with each loose side moved to the value at its member."""
+        if not loose.any():
             return self
-        sides, subject = self._sides(), self._subject
-        ends = [bound + sign * float(by) for (sign, bound), by in zip(sides, excess, strict=True)]
-        shown = [f"{end:.12g}" for end in ends]  # only the text is rounded
+        sides, subject, (gamble, sizes, _) = self._sides(), self._subject, self._read(space)
+        ends = [
+            _tidied(float(member @ gamble), 4 * EPS * (member @ sizes)) if moves else bound
+            for (_, bound), member, moves in zip(sides, members, loose, strict=True)
+        ]
+        shown = [f"{end:.15g}" for end in ends]
         if len(ends) == 2:
             text = f"{subject._factor()}.between({shown[0]}, {shown[1]})"
             return Judgement(subject, min(ends), max(ends), text)
@@ -256,6 +263,11 @@ def _call(name: str, argument: Any, given: Any) -> Expression:
     term = _Term(name == "P", _snapshot(argument), _snapshot(given))
     condition = "" if given is None else f", given={_written(term.given)}"
     return Expression(((1.0, term),), 0.0, f"{name}({_written(term.argument)}{condition})")
+
+
+def _tidied(value: float, noise: float) -> float:
+    """Return the short decimal that a value is but for rounding, since zeros must stay zeros."""
+    return next(near for near in (0.0, float(f"{value:.12g}"), value) if abs(near - value) <= noise)
 
 
 def _snapshot(value: Any) -> Any:

@@ -54,7 +54,7 @@ class LowerPrevision(JudgedSet):
         self._judgements = _as_judgements(judgements)
         sides = [side for one in self._judgements for side in one._gains(self._space)]
         rows, noise, given = (np.reshape([s[i] for s in sides], (-1, self._k)) for i in range(3))
-        self._gains, self._sizes = _solvers.layers.scaled(rows, noise, given > 0)
+        self._gains = _solvers.layers.scaled(rows, noise, given > 0)
         counts = np.array([len(one._sides()) for one in self._judgements], dtype=int)
         self._owners = np.repeat(np.arange(len(counts)), counts)
         if len(clash := _solvers.layers.minimal_clash(self._gains, self._owners)):
@@ -70,7 +70,7 @@ class LowerPrevision(JudgedSet):
     def is_coherent(self) -> bool:
         """Return whether no bound is weaker than the judgements together imply.
 
-        A bound may be slack by 1e-9 of the range of its gamble.
+        A bound may be slack by 1e-9 of its greatest distance from a payoff.
 
         Returns
         -------
@@ -83,7 +83,7 @@ class LowerPrevision(JudgedSet):
         >>> cr.LowerPrevision([P("a") >= 0.25, P("b") <= 0.5], outcomes=["a", "b"]).is_coherent()
         False
         """
-        return not self._excess().any()
+        return not self._loose()[1].any()
 
     def corrected(self) -> "LowerPrevision":
         """Return the same set, with each bound tightened to its natural extension.
@@ -100,19 +100,22 @@ class LowerPrevision(JudgedSet):
         >>> cr.LowerPrevision([P("a") >= 0.25, P("b") <= 0.5], outcomes=["a", "b"]).corrected()
         LowerPrevision(judgements=[P('a') >= 0.5, P('b') <= 0.5], outcomes=('a', 'b'))
         """
-        excess = self._excess() * self._sizes
-        tight = [one._tightened(excess[self._owners == i]) for i, one in enumerate(self.judgements)]
+        members, loose = self._loose()
+        tight = [
+            one._tightened(self._space, members[self._owners == i], loose[self._owners == i])
+            for i, one in enumerate(self._judgements)
+        ]
         return LowerPrevision(tight, outcomes=self.outcomes)
 
-    def _excess(self) -> Floats:
-        """Return each gain's lower expectation given its event, with rounding set to zero."""
+    def _loose(self) -> tuple[Floats, Mask]:
+        """Return the member that minimises each gain given its event, and which exceed zero."""
         rows, _, given = self._gains
-        excess = np.zeros(len(rows))
+        members = np.empty(rows.shape)
         events, groups = np.unique(given, axis=0, return_inverse=True)
         for group, event in enumerate(events):
             source, own = self if event.all() else self.update(event), groups.ravel() == group
-            excess[own] = source._lower_expectations(rows[None, own])[0]
-        return np.where(excess > ACCURACY, excess, 0.0)
+            members[own] = source._minimize(rows[own])
+        return members, np.einsum("mk,mk->m", members, rows) > ACCURACY
 
     def _fields(self) -> dict[str, Any]:
         return {"judgements": f"[{listing(map(repr, self._judgements))}]"}

@@ -13,6 +13,9 @@ from credal._solvers.highs import new_model
 # The share of its terms by which a sum may miss zero and still be zero.
 NOISE = 1e-13
 
+# Costs are multiplied by this, so that HiGHS's tolerance on them is well inside ours.
+MAGNIFY = 2.0**10
+
 PRIMAL_SIMPLEX, DUAL_SIMPLEX = 4, 1
 
 
@@ -78,12 +81,13 @@ class ConeModel:
             model.clearSolver()
         # A new cost leaves the last basis feasible, which suits the primal method.
         model.setOptionValue("simplex_strategy", DUAL_SIMPLEX if cold else PRIMAL_SIMPLEX)
-        model.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost * self._units)
+        columns = np.arange(len(cost), dtype=np.int32)
+        model.changeColsCost(len(cost), columns, MAGNIFY * cost * self._units)
         model.run()
         if model.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         found = model.getSolution()
-        point, duals = np.maximum(found.col_value, 0.0)[:-1], np.array(found.row_dual)
+        point, duals = np.maximum(found.col_value, 0.0)[:-1], np.array(found.row_dual) / MAGNIFY
         if not point.any():
             return None
         prices = np.maximum(duals[:-2], 0.0)
@@ -114,6 +118,10 @@ class ConeModel:
         primal = np.where(found.prices > 0, np.abs(values), -values) > looseness * margin
         dual = np.where(found.point > 0, np.abs(reduced), -reduced) > looseness * doubt
         return int(primal.sum() + dual.sum())
+
+    def is_member(self, point: Floats, looseness: float) -> bool:
+        """Return whether a measure misses no row by more than rounding of that row's terms."""
+        return bool((self._rows @ point >= -looseness * (self._slack @ point)).all())
 
     def is_close(self, found: Solution, cost: Floats, least_weight: float) -> bool:
         """Return whether duality bounds the error of the value, in absolute terms.

@@ -21,11 +21,11 @@ class Gains(NamedTuple):
         return Gains(self.rows[kept], self.slack[kept], self.given[kept])
 
 
-def scaled(rows: Floats, noise: Floats, given: Mask) -> tuple[Gains, Floats]:
-    """Return the gains at a greatest size of one, and the sizes (M,) that they had."""
+def scaled(rows: Floats, noise: Floats, given: Mask) -> Gains:
+    """Return the gains at a greatest size of one."""
     sizes = np.where(rows.any(axis=1), np.abs(rows).max(axis=1), 1.0)
     rows = rows / sizes[:, None]
-    return Gains(rows, noise / sizes[:, None] + NOISE * np.abs(rows), given), sizes
+    return Gains(rows, noise / sizes[:, None] + NOISE * np.abs(rows), given)
 
 
 def binding(gains: Gains, event: Mask) -> Mask:

@@ -14,6 +14,8 @@ from credal._solvers.posterior import bayes
 # The sets whose vertices stand in where a linear programme is in doubt.
 FEW_OUTCOMES, FEW_VERTICES = 64, 5000
 
+LOOSE = 1e3  # how many times its rounding a large programme may miss a condition by
+
 FAINTEST = -600.0  # the least log-likelihood that is told from a smaller one
 
 
@@ -50,7 +52,7 @@ class Polytope:
         return members
 
     def reach(self, event: Mask, *, sharp: bool = True) -> Floats | None:
-        """Return a member that gives the event most, or None if there is no member.
+        """Return a member, which makes the event possible if any does, or None if there is none.
 
         If `sharp`, the caller relies on which probabilities are zero, so no absolute error passes.
         """
@@ -95,8 +97,10 @@ class Polytope:
         raise unresolved()
 
     def _passes(self, found: Solution, cost: Floats, sharp: bool) -> bool:
+        if sharp and cost @ found.point < 0:  # any member that reaches the event will do
+            return self._model.is_member(found.point, LOOSE)
         if sharp:
-            return not self._model.breaches(found, cost, looseness=1e3)
+            return not self._model.breaches(found, cost, LOOSE)
         resolved = self._faithful or self._least_weight > 1e-200
         return resolved and self._model.is_close(found, cost, self._least_weight)
 
