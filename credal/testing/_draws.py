@@ -4,6 +4,7 @@ Small numbers make zeros and ties common, and counterexamples easy to read. The 
 each list is the simplest, because Hypothesis shrinks towards it.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from fractions import Fraction
@@ -11,17 +12,25 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-import credal as cr
 from credal._core.extras import needs_extra
 from credal._core.types import Floats
+from credal._sets.ball import TotalVariationBall
+from credal._sets.base import CredalSet
+from credal._sets.belief import BeliefFunction
+from credal._sets.hull import ConvexHull
+from credal._sets.intervals import ProbabilityIntervals
+from credal._sets.judgements import E, P
+from credal._sets.possibility import Possibility
+from credal._sets.prevision import LowerPrevision
+from credal._sets.product import strong_product
 
 with needs_extra("testing"):
     from hypothesis import strategies as st
 
 Labels: TypeAlias = tuple[Any, ...]
-Pair: TypeAlias = tuple[cr.CredalSet, cr.CredalSet]
+Pair: TypeAlias = tuple[CredalSet, CredalSet]
 
-# Up to here, every representation lists its vertices quickly.
+# The most outcomes by default. Up to here, every representation lists its vertices quickly.
 _FEW_OUTCOMES = 5
 
 _WEIGHTS = st.sampled_from([0, 1, 1, 0, 2, 3]) | st.integers(0, 20)
@@ -31,13 +40,15 @@ _PAYOFFS = st.integers(-2, 2) | st.integers(-20, 20)
 
 
 def _vector(draw: st.DrawFn, elements: st.SearchStrategy[Any], size: int) -> Floats:
-    return np.array([draw(elements) for _ in range(size)], dtype=float)
+    # Shrinking zeroes the first draws. Drawing as many at every small size, and keeping the last,
+    # lets it then drop those outcomes without disturbing the rest.
+    return np.array([draw(elements) for _ in range(max(size, _FEW_OUTCOMES))][-size:], dtype=float)
 
 
 def _weights(draw: st.DrawFn, size: int) -> Floats:
     weights = _vector(draw, _WEIGHTS, size)
     if not weights.any():
-        weights[0] = 1
+        weights[-1] = 1
     return weights
 
 
@@ -65,37 +76,36 @@ def gamble(draw: st.DrawFn, labels: Labels) -> Floats:
 
 def event(draw: st.DrawFn, labels: Labels, allow_empty: bool = False) -> frozenset[Any]:
     """Draw some of the outcomes."""
-    members = [label for label in labels if draw(st.booleans())]
+    members = list(itertools.compress(labels, _vector(draw, st.booleans(), len(labels))))
     return frozenset(members if members or allow_empty else [draw(st.sampled_from(labels))])
 
 
-def hull(draw: st.DrawFn, labels: Labels) -> cr.ConvexHull:
+def hull(draw: st.DrawFn, labels: Labels) -> ConvexHull:
     """Draw points, and perhaps one more that is a duplicate or lies on a chord."""
     points = _several(draw, distribution, labels)
     if draw(st.integers(0, 3)) == 3:
         ends = st.sampled_from(range(len(points)))
         points.append((points[draw(ends)] + points[draw(ends)]) / 2)
-    return cr.ConvexHull(points, outcomes=labels)
+    return ConvexHull(points, outcomes=labels)
 
 
-def intervals(draw: st.DrawFn, labels: Labels) -> cr.ProbabilityIntervals:
+def intervals(draw: st.DrawFn, labels: Labels) -> ProbabilityIntervals:
     """Draw a box around a member."""
     p = distribution(draw, labels)
     return _widened(draw, p, p, labels)
 
 
-def _widened(
-    draw: st.DrawFn, lower: Floats, upper: Floats, labels: Labels
-) -> cr.ProbabilityIntervals:
+def _widened(draw: st.DrawFn, lower: Floats, upper: Floats, labels: Labels) -> ProbabilityIntervals:
     below, above = _vector(draw, _STEPS, len(labels)), _vector(draw, _STEPS, len(labels))
-    return cr.ProbabilityIntervals(
-        np.maximum(lower - below, 0), np.minimum(upper + above, 1), outcomes=labels
-    )
+    if draw(st.integers(0, 2)) == 2:  # an outcome that keeps its bounds makes the set flat
+        free = 1 - _indicator(event(draw, labels), labels)
+        below, above = below * free, above * free
+    return ProbabilityIntervals(lower * (1 - below), upper + (1 - upper) * above, outcomes=labels)
 
 
-def ball(draw: st.DrawFn, labels: Labels) -> cr.TotalVariationBall:
+def ball(draw: st.DrawFn, labels: Labels) -> TotalVariationBall:
     """Draw a centre and a radius."""
-    return cr.TotalVariationBall(distribution(draw, labels), draw(_STEPS), outcomes=labels)
+    return TotalVariationBall(distribution(draw, labels), draw(_STEPS), outcomes=labels)
 
 
 def _degrees(draw: st.DrawFn, labels: Labels) -> Floats:
@@ -104,25 +114,25 @@ def _degrees(draw: st.DrawFn, labels: Labels) -> Floats:
     return degrees
 
 
-def possibility(draw: st.DrawFn, labels: Labels) -> cr.Possibility:
+def possibility(draw: st.DrawFn, labels: Labels) -> Possibility:
     """Draw degrees, of which the largest is 1."""
-    return cr.Possibility(_degrees(draw, labels), outcomes=labels)
+    return Possibility(_degrees(draw, labels), outcomes=labels)
 
 
-def belief(draw: st.DrawFn, labels: Labels) -> cr.BeliefFunction:
+def belief(draw: st.DrawFn, labels: Labels) -> BeliefFunction:
     """Draw focal sets and their masses."""
     weights = dict(_several(draw, _focal_set, labels))
     total = sum(weights.values())
-    return cr.BeliefFunction({A: weight / total for A, weight in weights.items()}, outcomes=labels)
+    return BeliefFunction({A: weight / total for A, weight in weights.items()}, outcomes=labels)
 
 
 def _focal_set(draw: st.DrawFn, labels: Labels) -> tuple[frozenset[Any], int]:
     return event(draw, labels), 1 + draw(_WEIGHTS)
 
 
-def prevision(draw: st.DrawFn, labels: Labels) -> cr.LowerPrevision:
+def prevision(draw: st.DrawFn, labels: Labels) -> LowerPrevision:
     """Draw judgements that one distribution meets, so that they avoid sure loss."""
-    return cr.LowerPrevision(_judgements(draw, labels), outcomes=labels)
+    return LowerPrevision(_judgements(draw, labels), outcomes=labels)
 
 
 def _judgements(draw: st.DrawFn, labels: Labels) -> list[Any]:
@@ -143,13 +153,13 @@ def _judgement(draw: st.DrawFn, labels: Labels, weights: Floats) -> Any:
     form = draw(st.sampled_from(["probability", "expectation", "comparison"]))
     if form == "expectation":
         payoffs = gamble(draw, labels)
-        term, value = cr.E(payoffs, **options), mean(payoffs)
+        term, value = E(payoffs, **options), mean(payoffs)
     else:
         A = event(draw, labels)
-        term, value = cr.P(A, **options), mean(_indicator(A, labels))
+        term, value = P(A, **options), mean(_indicator(A, labels))
     if form == "comparison":
         B, factor = event(draw, labels), draw(st.integers(1, 3))
-        other = factor * cr.P(B, **options)
+        other = factor * P(B, **options)
         return term >= other if value >= factor * mean(_indicator(B, labels)) else term <= other
     relation = draw(st.sampled_from([">=", "<=", "between", "=="]))
     if relation == "==":
@@ -168,7 +178,7 @@ def _indicator(members: frozenset[Any], labels: Labels) -> Floats:
 _REPRESENTATIONS = st.sampled_from([hull, intervals, ball, possibility, belief, prevision])
 
 
-def credal_set(draw: st.DrawFn, labels: Labels) -> cr.CredalSet:
+def credal_set(draw: st.DrawFn, labels: Labels) -> CredalSet:
     """Draw any representation, and at times derive a set from it."""
     step = draw(st.sampled_from([None] * 6 + ["update", "coarsen"]))
     representation = draw(_REPRESENTATIONS)
@@ -189,33 +199,45 @@ def nested(draw: st.DrawFn, labels: Labels) -> Pair:
     if kind is hull:
         points = _several(draw, distribution, labels)
         more = points + _several(draw, distribution, labels, least=0)
-        return cr.ConvexHull(points, outcomes=labels), cr.ConvexHull(more, outcomes=labels)
+        return ConvexHull(points, outcomes=labels), ConvexHull(more, outcomes=labels)
     if kind is ball:
         radii = sorted([draw(_STEPS), draw(_STEPS)])
-        balls = cr.TotalVariationBall(distribution(draw, labels), radii, outcomes=labels)
+        balls = TotalVariationBall(distribution(draw, labels), radii, outcomes=labels)
         return balls[0], balls[1]
     if kind is possibility:
         degrees = _degrees(draw, labels)
         raised = np.maximum(degrees, _vector(draw, _SHARES, len(labels)))
-        return cr.Possibility(degrees, outcomes=labels), cr.Possibility(raised, outcomes=labels)
+        return Possibility(degrees, outcomes=labels), Possibility(raised, outcomes=labels)
     if kind is belief:
         source = belief(draw, labels)
         return source, source.discount(draw(_SHARES))
     if kind is prevision:
         said = _judgements(draw, labels)
         fewer = [judgement for judgement in said if draw(st.booleans())]
-        return cr.LowerPrevision(said, outcomes=labels), cr.LowerPrevision(fewer, outcomes=labels)
+        return LowerPrevision(said, outcomes=labels), LowerPrevision(fewer, outcomes=labels)
     Q = kind(draw, labels)
     if kind is credal_set and len(labels) <= _FEW_OUTCOMES and draw(st.booleans()):
         vertices = Q.vertices()
         rows = sorted(event(draw, tuple(range(len(vertices)))))
-        return cr.ConvexHull(vertices[rows], outcomes=labels), Q
+        return ConvexHull(vertices[rows], outcomes=labels), Q
     return Q, _widened(draw, *Q.bounds(), labels)
 
 
-def joint(draw: st.DrawFn, shape: tuple[int, int]) -> cr.CredalSet:
-    """Draw a set on pairs, at times with independent parts."""
+def joint(draw: st.DrawFn, shape: tuple[int, int]) -> CredalSet:
+    """Draw a set on pairs: any, or with independent parts, or with only the dependence unknown."""
     first, second = (tuple(range(size)) for size in shape)
-    if min(shape) <= _FEW_OUTCOMES and draw(st.integers(0, 4)) == 4:
-        return cr.strong_product(credal_set(draw, first), credal_set(draw, second))
-    return credal_set(draw, tuple((x, y) for x in first for y in second))
+    pairs = tuple(itertools.product(first, second))
+    kind = draw(st.sampled_from(["any", "any", "couplings", "product"]))
+    if kind == "product" and min(shape) <= _FEW_OUTCOMES:
+        return strong_product(credal_set(draw, first), credal_set(draw, second))
+    if kind == "couplings":
+        rows, columns = (1 + _vector(draw, _WEIGHTS, size) for size in shape)
+        together, opposed = _comonotone(rows, columns), _comonotone(rows, columns[::-1])[:, ::-1]
+        return ConvexHull([together.ravel(), opposed.ravel()], outcomes=pairs)
+    return credal_set(draw, pairs)
+
+
+def _comonotone(rows: Floats, columns: Floats) -> Floats:
+    """Return the joint distribution in which two variables with these weights rise together."""
+    x, y = np.cumsum(np.r_[0, rows]) * columns.sum(), np.cumsum(np.r_[0, columns]) * rows.sum()
+    return np.diff(np.diff(np.minimum.outer(x, y), axis=0), axis=1) / x[-1]

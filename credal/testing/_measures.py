@@ -84,7 +84,7 @@ def check_continuity(measure: Measure, Q: Any, *, atol: float = 1e-6) -> None:
     value, corners = _value(measure, Q), np.eye(len(outcomes))
     for target in (*corners[:, None], vertices.mean(axis=0, keepdims=True), corners):
         near, far = (
-            ConvexHull(np.vstack((1 - t) * vertices[:, None] + t * target), outcomes=outcomes)
+            ConvexHull(np.vstack([(1 - t) * vertices + t * p for p in target]), outcomes=outcomes)
             for t in (_NEAR, _FAR)
         )
         moved = _value(measure, near)

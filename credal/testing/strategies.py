@@ -7,12 +7,18 @@ shrinks to few outcomes and round probabilities. Each set is a single polytope, 
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import credal as cr
 from credal._core.errors import InputError
 from credal._core.extras import needs_extra
 from credal._core.outcomes import Outcomes
 from credal._core.types import Floats
 from credal._core.validation import as_integer
+from credal._sets.ball import TotalVariationBall
+from credal._sets.base import CredalSet
+from credal._sets.belief import BeliefFunction
+from credal._sets.hull import ConvexHull
+from credal._sets.intervals import ProbabilityIntervals
+from credal._sets.possibility import Possibility
+from credal._sets.prevision import LowerPrevision
 from credal.testing import _draws
 
 with needs_extra("testing"):
@@ -36,9 +42,7 @@ __all__ = [
 _Size: TypeAlias = int | st.SearchStrategy[int] | None
 
 
-def credal_sets(
-    n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.CredalSet]:
+def credal_sets(n_outcomes: _Size = None, *, outcomes: Any = None) -> st.SearchStrategy[CredalSet]:
     """Return a strategy for sets of every representation, and their updates and coarsenings.
 
     Parameters
@@ -50,18 +54,20 @@ def credal_sets(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.credal_sets(n_outcomes=3), lambda Q: True)
-    >>> Q.outcomes
-    (0, 1, 2)
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.credal_sets(n_outcomes=3))
+    ... def test(Q):
+    ...     assert Q.outcomes == (0, 1, 2)
+    >>> test()
     """
     return _over(_draws.credal_set, n_outcomes, outcomes)
 
 
 def nested_credal_sets(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[tuple[cr.CredalSet, cr.CredalSet]]:
+) -> st.SearchStrategy[tuple[CredalSet, CredalSet]]:
     """Return a strategy for pairs ``(inner, outer)``, of which the first lies in the second.
 
     Parameters
@@ -71,18 +77,20 @@ def nested_credal_sets(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> inner, outer = find(strategies.nested_credal_sets(), lambda pair: True)
-    >>> inner.issubset(outer)
-    True
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.nested_credal_sets(n_outcomes=3))
+    ... def test(pair):
+    ...     assert pair[0].issubset(pair[1])
+    >>> test()
     """
     return _over(_draws.nested, n_outcomes, outcomes)
 
 
 def probability_intervals(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.ProbabilityIntervals]:
+) -> st.SearchStrategy[ProbabilityIntervals]:
     """Return a strategy for `ProbabilityIntervals`.
 
     Parameters
@@ -92,18 +100,20 @@ def probability_intervals(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.probability_intervals(outcomes=["a", "b"]), lambda Q: True)
-    >>> type(Q).__name__, Q.outcomes
-    ('ProbabilityIntervals', ('a', 'b'))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.probability_intervals(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
     """
     return _over(_draws.intervals, n_outcomes, outcomes)
 
 
 def convex_hulls(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.ConvexHull]:
+) -> st.SearchStrategy[ConvexHull]:
     """Return a strategy for a `ConvexHull` of up to seven points, which may be redundant.
 
     Parameters
@@ -113,18 +123,20 @@ def convex_hulls(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.convex_hulls(outcomes=["a", "b"]), lambda Q: True)
-    >>> type(Q).__name__, Q.outcomes
-    ('ConvexHull', ('a', 'b'))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.convex_hulls(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
     """
     return _over(_draws.hull, n_outcomes, outcomes)
 
 
 def total_variation_balls(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.TotalVariationBall]:
+) -> st.SearchStrategy[TotalVariationBall]:
     """Return a strategy for a `TotalVariationBall`.
 
     Parameters
@@ -134,18 +146,20 @@ def total_variation_balls(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.total_variation_balls(outcomes=["a", "b"]), lambda Q: True)
-    >>> type(Q).__name__, Q.outcomes
-    ('TotalVariationBall', ('a', 'b'))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.total_variation_balls(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
     """
     return _over(_draws.ball, n_outcomes, outcomes)
 
 
 def possibilities(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.Possibility]:
+) -> st.SearchStrategy[Possibility]:
     """Return a strategy for a `Possibility`.
 
     Parameters
@@ -155,18 +169,20 @@ def possibilities(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.possibilities(outcomes=["a", "b"]), lambda Q: True)
-    >>> type(Q).__name__, Q.outcomes
-    ('Possibility', ('a', 'b'))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.possibilities(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
     """
     return _over(_draws.possibility, n_outcomes, outcomes)
 
 
 def belief_functions(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.BeliefFunction]:
+) -> st.SearchStrategy[BeliefFunction]:
     """Return a strategy for a `BeliefFunction` of up to six focal sets.
 
     Parameters
@@ -176,18 +192,20 @@ def belief_functions(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.belief_functions(outcomes=["a", "b"]), lambda Q: True)
-    >>> type(Q).__name__, Q.outcomes
-    ('BeliefFunction', ('a', 'b'))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.belief_functions(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
     """
     return _over(_draws.belief, n_outcomes, outcomes)
 
 
 def lower_previsions(
     n_outcomes: _Size = None, *, outcomes: Any = None
-) -> st.SearchStrategy[cr.LowerPrevision]:
+) -> st.SearchStrategy[LowerPrevision]:
     """Return a strategy for a `LowerPrevision` of up to six judgements.
 
     They are bounds, equalities and comparisons, some conditional, even on events of probability
@@ -200,17 +218,21 @@ def lower_previsions(
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> Q = find(strategies.lower_previsions(outcomes=["a", "b"]), lambda Q: True)
-    >>> type(Q).__name__, Q.outcomes
-    ('LowerPrevision', ('a', 'b'))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.lower_previsions(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
     """
     return _over(_draws.prevision, n_outcomes, outcomes)
 
 
-def joint_credal_sets(shape: tuple[int, int] | None = None) -> st.SearchStrategy[cr.CredalSet]:
+def joint_credal_sets(shape: tuple[int, int] | None = None) -> st.SearchStrategy[CredalSet]:
     """Return a strategy for sets on two variables, with outcomes ``(i, j)`` in row-major order.
+
+    Some are strong products, and some have precise marginals with an unknown dependence.
 
     Parameters
     ----------
@@ -219,10 +241,13 @@ def joint_credal_sets(shape: tuple[int, int] | None = None) -> st.SearchStrategy
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> find(strategies.joint_credal_sets(shape=(2, 2)), lambda Q: True).outcomes
-    ((0, 0), (0, 1), (1, 0), (1, 1))
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.joint_credal_sets(shape=(2, 2)))
+    ... def test(Q):
+    ...     assert Q.outcomes == ((0, 0), (0, 1), (1, 0), (1, 1))
+    >>> test()
     """
     if shape is None:
         return st.sampled_from([(2, 2), (2, 3), (3, 2)]).flatmap(joint_credal_sets)
@@ -242,10 +267,13 @@ def distributions(n_outcomes: _Size = None) -> st.SearchStrategy[Floats]:
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> find(strategies.distributions(2), lambda p: p.all())
-    array([0.5, 0.5])
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.distributions(3))
+    ... def test(p):
+    ...     assert abs(p.sum() - 1) < 1e-9
+    >>> test()
     """
     return _over(_draws.distribution, n_outcomes, None)
 
@@ -260,10 +288,13 @@ def gambles(n_outcomes: int | st.SearchStrategy[int]) -> st.SearchStrategy[Float
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> find(strategies.gambles(3), lambda f: f[0] > 0)
-    array([1., 0., 0.])
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.gambles(3))
+    ... def test(f):
+    ...     assert f.shape == (3,)
+    >>> test()
     """
     return _over(_draws.gamble, n_outcomes, None)
 
@@ -280,10 +311,13 @@ def events(outcomes: Any, *, allow_empty: bool = True) -> st.SearchStrategy[froz
 
     Examples
     --------
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from credal.testing import strategies
-    >>> find(strategies.events(["a", "b", "c"]), lambda A: "b" in A)
-    frozenset({'b'})
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.events(["a", "b"]))
+    ... def test(event):
+    ...     assert event <= {"a", "b"}
+    >>> test()
     """
     return _draws.strategy(_draws.event, Outcomes(outcomes).labels, allow_empty)
 
