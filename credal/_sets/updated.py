@@ -64,7 +64,9 @@ class Posterior(CredalSet):
             # Which posteriors are zero depends only on which likelihoods are, and these are safe
             # from underflow.
             flat = type(self)(source, np.where(self._logs > -np.inf, 0, -np.inf), "mixed", vacuous)
-            vacuous = vacuous | (flat.lower_expectation((logs > -np.inf).astype(float)) == 0)
+            allowed = (logs > -np.inf).astype(float)
+            self._require(flat.upper_expectation(allowed) > 0)
+            vacuous = vacuous | (flat.lower_expectation(allowed) == 0)
         return type(self)(source, joint - top, "mixed", vacuous)
 
     def _fields(self) -> dict[str, Any]:

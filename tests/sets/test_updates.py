@@ -138,6 +138,13 @@ def test_issubset(kind, data):
     assert two.build().issubset(cr.ConvexHull(floats(one.points + two.points)))
 
 
+@both_rules
+@pytest.mark.parametrize("Q", [cr.ConvexHull([[0, 1]]), cr.TotalVariationBall([0, 1], 0)])
+def test_a_null_event_is_refused_after_an_update_under_the_other_rule(Q, rule):
+    with pytest.raises(cr.TotalConflictError, match="impossible"):
+        Q.update([3, 1], rule=rule).condition(0, rule=RULES[rule == "natural"])
+
+
 def test_a_posterior_that_underflows_does_not_end_the_search():
     Q = cr.ProbabilityIntervals([0, 0.1, 0.1], [0.5, 0.6, 0.6]).update([1e300, 1e-300, 1e-300])
     assert Q.upper_probability(1) == pytest.approx(0.6, abs=1e-12)
