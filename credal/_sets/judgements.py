@@ -4,7 +4,7 @@ import copy
 import math
 import numbers
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -29,7 +29,7 @@ class _Term:
 
     def read(self, space: Outcomes) -> tuple[Floats, Mask]:
         """Return the gamble and the event that it is given."""
-        gamble = space.mask(self.argument) * 1.0 if self.is_event else space.gamble(self.argument)
+        gamble = space.gamble(space.mask(self.argument) if self.is_event else self.argument)
         if gamble.ndim != 1:
             raise InputError(f"gamble must have one dimension, but has shape {gamble.shape}")
         if self.given is None:
@@ -277,7 +277,7 @@ def _snapshot(value: Any) -> Any:
     if isinstance(value, Iterator | type({}.keys()) | type({}.values())):
         return list(value)
     # Anything hashable may be an outcome that is known by its identity.
-    return value if type(value).__hash__ else copy.copy(value)
+    return value if isinstance(value, Hashable) else copy.copy(value)
 
 
 def _written(value: Any) -> str:

@@ -53,7 +53,7 @@ class LowerPrevision(JudgedSet):
         super().__init__(Outcomes(outcomes))
         self._judgements = _as_judgements(judgements)
         sides = [side for one in self._judgements for side in one._gains(self._space)]
-        rows, noise, given = (np.reshape([s[i] for s in sides], (-1, self._k)) for i in range(3))
+        rows, noise, given = np.array(sides, dtype=float).reshape(-1, 3, self._k).swapaxes(0, 1)
         self._gains = _solvers.layers.scaled(rows, noise, given > 0)
         counts = np.array([len(one._sides()) for one in self._judgements], dtype=int)
         self._owners = np.repeat(np.arange(len(counts)), counts)
@@ -138,7 +138,7 @@ class LowerPrevision(JudgedSet):
             return np.ones(1, dtype=bool)
         worst = inner._minimize(rows)
         missed = np.einsum("mk,mk->m", worst, rows + slack) < 0
-        return self._contains(worst[None, missed], ACCURACY).all(axis=1)
+        return np.array([self._contains(worst[None, missed], ACCURACY).all()])
 
     def _max_entropy(self) -> Floats:
         rows, slack, _ = self._gains

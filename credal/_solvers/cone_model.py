@@ -6,7 +6,7 @@ import highspy
 import numpy as np
 from scipy import sparse
 
-from credal._core.tolerances import CERTIFIED
+from credal._core.tolerances import CERTIFIED, EPS
 from credal._core.types import Floats
 from credal._solvers.highs import new_model
 
@@ -88,7 +88,7 @@ class ConeModel:
             return None
         found = model.getSolution()
         point, duals = np.maximum(found.col_value, 0.0)[:-1], np.array(found.row_dual) / MAGNIFY
-        if not point.any():
+        if not self.weights @ point > 0:
             return None
         prices = np.maximum(duals[:-2], 0.0)
         raw = Solution(point * self._units, prices * self._scales, duals[-1])
@@ -97,7 +97,7 @@ class ConeModel:
             raw.prices * (prices > NOISE * prices.max(initial=0.0)),
             raw.value * (abs(raw.value) > NOISE),
         )
-        if all(map(np.array_equal, raw, clean)):
+        if not self.weights @ clean.point > 0 or np.array_equal(np.r_[raw], np.r_[clean]):
             return raw
         # Tiny numbers are rounding, unless the conditions of optimality need them.
         return min(clean, raw, key=lambda solution: self.breaches(solution, cost))
@@ -129,6 +129,8 @@ class ConeModel:
         `least_weight` is the least weight of a member that sums to one, so it bounds the total.
         """
         values, margin, reduced, doubt = self._residuals(found, cost)
+        # Every price carries rounding of the largest, or of the value.
+        doubt = doubt + 16 * EPS * min(found.prices.max(initial=abs(found.value)), 1.0)
         return bool(
             (-values <= margin + CERTIFIED * np.minimum(1 / self._scales, 1.0)).all()
             and found.prices @ np.maximum(-values - margin, 0.0) <= CERTIFIED
@@ -136,13 +138,28 @@ class ConeModel:
             and (-reduced <= doubt + 2 * CERTIFIED * (self.weights + least_weight)).all()
         )
 
-    def refutes(self, model: highspy.Highs) -> bool:
-        """Return whether HiGHS has a mixture of the rows that loses on every outcome."""
-        if model.getModelStatus() != highspy.HighsModelStatus.kInfeasible:
-            return False
-        _, exists, ray = model.getDualRay()
-        stakes = np.abs(ray[:-2]) * self._scales
-        return bool(exists and (self._rows_t @ stakes + self._slack_t @ stakes < 0).all())
+    def refined(self, found: Solution, cost: Floats) -> Solution:
+        """Return the solution after a step of iterative refinement, which dense rows need."""
+        values, _, reduced, _ = self._residuals(found, cost)
+        system = sparse.vstack([sparse.csr_array(self._rows), self.weights[None]]).toarray()
+        used, priced = found.point > 0, np.append(found.prices > 0, True)
+        tight, level = priced | np.append(values < 0, True), used | (reduced < 0)
+        point, duals = found.point.copy(), np.append(found.prices, found.value)
+        missing = np.append(-values, 1 - self.weights @ point)
+        point[used] += np.linalg.lstsq(system[np.ix_(tight, used)], missing[tight])[0]
+        duals[priced] += np.linalg.lstsq(system[np.ix_(priced, level)].T, reduced[level])[0]
+        return Solution(np.maximum(point, 0.0), np.maximum(duals[:-1], 0.0), duals[-1])
+
+    def is_empty(self) -> bool:
+        """Return whether some mixture of the rows is seen to lose on every outcome.
+
+        The mixture is the prices of the programme that eases all rows by as little as it can.
+        """
+        model, count = self._build(), len(self._scales)
+        model.addCol(1.0, 0.0, np.inf, count, np.arange(count, dtype=np.int32), np.ones(count))
+        model.run()
+        stakes = np.abs(model.getSolution().row_dual[:count]) * self._scales
+        return bool((self._rows_t @ stakes + self._slack_t @ stakes < 0).all())
 
 
 def _scaled_matrix(rows: Floats, weights: Floats, units: Floats) -> tuple[Any, Floats]:

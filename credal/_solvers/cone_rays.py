@@ -23,7 +23,7 @@ def vertices(rows: Floats, slack: Floats, limit: int) -> Floats | None:
     """
     size = rows.shape[1]
     points, tight = np.eye(size), ~np.eye(size, dtype=bool)
-    budget = WORK_PER_VERTEX * max(limit, 100)
+    budget: float = WORK_PER_VERTEX * max(limit, 100)
     for index in _order(rows):
         values, margin = points @ rows[index], points @ slack[index]
         above, below = values > margin, values < -margin

@@ -42,7 +42,7 @@ def binding(gains: Gains, event: Mask) -> Mask:
     while (outside := gains.given[kept].any(axis=0) & ~event).any():
         cells, given = np.ix_(kept, outside), gains.given[:, outside]
         layer, count = Polytope(gains.rows[cells], gains.slack[cells]), kept.sum()
-        while (wanted := given[kept].any(axis=0)).any():
+        while (wanted := given[kept].sum(axis=0) > 0).any():
             member = layer.reach(wanted, sharp=sharp)
             if member is None or not member[wanted].any():
                 break

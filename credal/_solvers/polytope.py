@@ -57,7 +57,7 @@ class Polytope:
         If `sharp`, the caller relies on which probabilities are zero, so no absolute error passes.
         """
         loan = self._model.borrow()
-        member = self._solve(loan[0], -1.0 * event, sharp)
+        member = self._solve(loan[0], -event.astype(float), sharp)
         self._model.give_back(loan)
         return member
 
@@ -66,7 +66,7 @@ class Polytope:
         lower, upper = np.ones(self.size), np.zeros(self.size)
         loan = self._model.borrow()
         for sign in (-1.0, 1.0):
-            for k in np.flatnonzero(self._model.weights):
+            for k in np.flatnonzero(self._model.weights).tolist():
                 if sign < 0 or lower[k] > 0:
                     member = self._member(loan[0], sign * np.eye(1, self.size, k)[0])
                     lower, upper = np.minimum(lower, member), np.maximum(upper, member)
@@ -85,11 +85,13 @@ class Polytope:
         cost = gamble * cone.weights
         for cold in (False, True):
             found = cone.solve(model, cost, cold=cold)
-            if found is None and cone.refutes(model):
+            if found is None and cone.is_empty():
                 return None
             if found is None or not self._faithful or cone.breaches(found, cost):
                 if self._few is not None:
                     return self._few[np.argmin(self._few @ gamble)] if len(self._few) else None
+                if found is not None and not self._passes(found, cost, sharp):
+                    found = cone.refined(found, cost)
                 if found is None or not self._passes(found, cost, sharp):
                     continue
             member = cone.weights * found.point

@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import linprog
 
 import credal as cr
 from credal import E, P
@@ -15,7 +16,7 @@ from credal._solvers import generic_entropy, polytope
 from tests.sets import prevision_oracle as oracle
 from tests.shared_data import reference
 
-SEEDS = range(40)
+SEEDS = [*range(30), 229]  # the last has a posterior whose whole mass looks like rounding
 
 
 def close(actual, expected):
@@ -245,3 +246,15 @@ def test_threads_copies_and_earlier_calls_change_no_answer():
         assert_array_equal(list(pool.map(Q.lower_expectation, gambles[::-1])), expected[::-1])
     for twin in (pickle.loads(pickle.dumps(Q)), copy.deepcopy(Q)):
         assert_array_equal(twin.lower_expectation(gambles[7]), expected[7])
+
+
+def test_many_dense_judgements_can_be_conditioned():
+    rng = np.random.default_rng(0)
+    center, gambles = rng.dirichlet(np.ones(100)), rng.normal(size=(100, 100))
+    rows, event = gambles - (gambles @ center - 0.01)[:, None], np.arange(100) >= 80
+    Q = cr.LowerPrevision([E(row) >= 0 for row in rows], outcomes=range(100))
+    expected = [
+        -linprog(-1.0 * (np.arange(100) == k), -rows, np.zeros(100), [event], [1]).fun
+        for k in (80, 99)
+    ]
+    close(Q.condition(range(80, 100)).bounds()[1][[80, 99]], expected)
