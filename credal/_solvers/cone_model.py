@@ -6,7 +6,7 @@ import highspy
 import numpy as np
 from scipy import sparse
 
-from credal._core.tolerances import CERTIFIED, EPS
+from credal._core.tolerances import CERTIFIED
 from credal._core.types import Floats
 from credal._solvers.highs import new_model
 
@@ -94,7 +94,7 @@ class ConeModel:
         raw = Solution(point * self._units, prices * self._scales, duals[-1])
         clean = Solution(
             raw.point * (point > NOISE * point.max()),
-            raw.prices * (prices > NOISE * prices.max(initial=0.0)),
+            raw.prices * (prices > NOISE * prices.max(initial=abs(raw.value))),
             raw.value * (abs(raw.value) > NOISE),
         )
         if not self.weights @ clean.point > 0 or np.array_equal(np.r_[raw], np.r_[clean]):
@@ -129,8 +129,6 @@ class ConeModel:
         `least_weight` is the least weight of a member that sums to one, so it bounds the total.
         """
         values, margin, reduced, doubt = self._residuals(found, cost)
-        # Every price carries rounding of the largest, or of the value.
-        doubt = doubt + 16 * EPS * min(found.prices.max(initial=abs(found.value)), 1.0)
         return bool(
             (-values <= margin + CERTIFIED * np.minimum(1 / self._scales, 1.0)).all()
             and found.prices @ np.maximum(-values - margin, 0.0) <= CERTIFIED

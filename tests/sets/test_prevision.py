@@ -1,5 +1,6 @@
 """Lower previsions against exact fractions, the published cases and closed forms."""
 
+import contextlib
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -258,3 +259,10 @@ def test_many_dense_judgements_can_be_conditioned():
         for k in (80, 99)
     ]
     close(Q.condition(range(80, 100)).bounds()[1][[80, 99]], expected)
+
+
+@pytest.mark.parametrize("seed", range(115, 135))
+def test_without_its_vertices_a_hard_set_is_right_or_raises(seed, monkeypatch):
+    monkeypatch.setattr(polytope, "FEW_OUTCOMES", 0)
+    with contextlib.suppress(cr.SolverError):
+        test_everything_agrees_with_exact_fractions(seed, tiny=True)
