@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from credal import decision, evidence, measures, metrics
+from credal import decision, evidence, likelihood, measures, metrics
 from credal._core.config import config
 from credal._core.errors import (
     CredalError,
@@ -54,6 +54,7 @@ __all__ = [
     "config",
     "decision",
     "evidence",
+    "likelihood",
     "measures",
     "metrics",
     "strong_product",

@@ -1,0 +1,38 @@
+"""Arguments that hold something for each of finitely many hypotheses."""
+
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError, TotalConflictError
+from credal._core.outcomes import Outcomes, read_outcomes
+from credal._core.types import Floats
+from credal._core.validation import as_distributions, entry_name, first_index
+from credal._sets.base import CredalSet
+
+
+def read_log_likelihoods(values: Any, outcomes: Any) -> tuple[Floats, Outcomes]:
+    """Return log-likelihoods (M,) or (N, M), and the hypotheses. Minus infinity rules one out."""
+    logs, space = read_outcomes(values, "log_likelihoods", outcomes, ndim=(1, 2))
+    if not (logs < np.inf).all():
+        at = first_index(~(logs < np.inf))
+        raise InputError(
+            f"{entry_name('log_likelihoods', at)} must be finite or -inf, but is {logs[at]}"
+        )
+    if (ruled_out := logs.max(axis=-1) == -np.inf).any():
+        raise TotalConflictError(
+            f"{entry_name('log_likelihoods', first_index(ruled_out))} is -inf for every "
+            "hypothesis, so none allows the data. Add one that does"
+        )
+    return logs, space
+
+
+def read_predictions(values: Any, hypotheses: CredalSet, outcomes: Any) -> tuple[Floats, Outcomes]:
+    """Return each hypothesis's distribution, (M, K) or (N, M, K), and the outcomes."""
+    array, space = read_outcomes(values, "probabilities", outcomes, ndim=(2, 3))
+    if array.shape[-2] != hypotheses._k:
+        raise InputError(
+            f"probabilities must have shape (N, {hypotheses._k}, K), a row for each hypothesis, "
+            f"but has shape {array.shape}"
+        )
+    return as_distributions(array, "probabilities"), space
