@@ -10,12 +10,16 @@ from credal._solvers.jit import inlined, kernel
 
 @inlined
 def _loss(count: float, change: float, level: float) -> float:
-    """Return -count log(level / count), where level = count + change, without cancellation."""
+    """Return change - count log(level / count), where level = count + change.
+
+    The two classes' changes cancel. Adding them makes each term non-negative, so no digit is lost.
+    """
     if count == 0:
-        return 0.0
-    if abs(change) < 0.5 * count:
-        return -count * math.log1p(change / count)
-    return count * (math.log(count) - math.log(level))
+        return change
+    x = change / count
+    if abs(x) < 1e-3:
+        return change * x * (1 / 2 - x * (1 / 3 - x * (1 / 4 - x * (1 / 5 - x / 6))))
+    return change - count * (math.log1p(x) if abs(x) < 0.5 else math.log(level) - math.log(count))
 
 
 @kernel
