@@ -2,15 +2,27 @@
 
 from credal.learn._discretizer import MDLDiscretizer
 from credal.learn._naive import NaiveCredalClassifier
+from credal.learn._queries import select_queries
+from credal.learn._reliable import (
+    ReliableClassifier,
+    ReliableForestClassifier,
+    ReliableParzenClassifier,
+)
 from credal.learn._routing import predict_credal_set, predict_set, predict_uncertainty
 from credal.learn._scoring import set_labels, set_scorer
+from credal.learn._version_space import VersionSpaceClassifier
 
 __all__ = [
     "MDLDiscretizer",
     "NaiveCredalClassifier",
+    "ReliableClassifier",
+    "ReliableForestClassifier",
+    "ReliableParzenClassifier",
+    "VersionSpaceClassifier",
     "predict_credal_set",
     "predict_set",
     "predict_uncertainty",
+    "select_queries",
     "set_labels",
     "set_scorer",
 ]

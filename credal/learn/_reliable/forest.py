@@ -1,0 +1,136 @@
+"""Reliable classification from the leaves that a query falls into."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import is_classifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.utils import Tags, _safe_indexing, indexable
+from sklearn.utils.validation import _num_samples, check_is_fitted
+
+from credal._core.arrays import chunks
+from credal._core.class_labels import plain_label
+from credal._core.errors import InputError, warn
+from credal._core.types import Floats
+from credal.learn._reliable.base import require_rivals
+from credal.learn._reliable.counting import CountingClassifier
+from credal.learn._targets import read_targets, sorted_classes
+from credal.learn._trees import leaf_counts, trees_of
+from credal.learn._wrapping import (
+    copy_features,
+    fresh_copy,
+    is_frozen,
+    require_method,
+    thawed,
+    with_input_tags,
+)
+
+
+class ReliableForestClassifier(CountingClassifier):
+    """Plausibilities from the class counts in a query's leaves, averaged over the trees.
+
+    Small leaves give epistemic uncertainty, and large mixed ones aleatoric. Leaves reach to
+    infinity, so distance from the data gives neither. `predict_proba` is the counts' shares.
+
+    Parameters
+    ----------
+    estimator : classification tree or forest, optional
+        By default ``RandomForestClassifier()``. X reaches it untouched. A fitted one inside a
+        ``FrozenEstimator`` keeps its trees and their counts.
+    random_state : int or RandomState, optional
+        If given, it replaces the estimator's.
+    n_jobs : int, optional
+        If given, it replaces the estimator's.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The classes, sorted.
+    estimator_ : estimator
+        The fitted tree or forest.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from credal import learn
+    >>> X, y = [[-1], [0], [0], [1]] * 20, ["low", "low", "high", "high"] * 20
+    >>> model = learn.ReliableForestClassifier(random_state=0).fit(X, y)
+    >>> learn.set_labels(model.predict_set([[-1], [0], [1]]), model.classes_)
+    [('low',), ('high', 'low'), ('high',)]
+    """
+
+    def __init__(
+        self, estimator: Any = None, *, random_state: Any = None, n_jobs: int | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[Any]:
+        template = self._template()
+        require_method(template, "apply", "RandomForestClassifier")
+        if not is_classifier(template):
+            raise InputError(f"estimator must be a classifier, but is {template!r}")
+        self.estimator_ = fresh_copy(template, random_state=self.random_state, n_jobs=self.n_jobs)
+        learn = self._adopt_trees if is_frozen(template) else self._grow_trees
+        classes, unit = learn(X, y, sample_weight)
+        trees = trees_of(thawed(self.estimator_))
+        column = {plain_label(label): k for k, label in enumerate(self.estimator_.classes_)}
+        counts = [leaf_counts(tree)[:, [column[label] for label in classes]] for tree in trees]
+        self._first_nodes = np.cumsum([0, *map(len, counts[:-1])])
+        self._node_counts = np.ascontiguousarray(np.concatenate(counts)) * unit
+        copy_features(self, self.estimator_)
+        return classes
+
+    def _grow_trees(self, X: Any, y: Any, sample_weight: Any) -> tuple[list[Any], float]:
+        """Fit the estimator. Return the classes, and what a count of 1 in its trees stands for."""
+        if _num_samples(X) == 0:
+            raise InputError("X has 0 rows, and fit needs rows of at least two classes")
+        targets = read_targets(y, sample_weight, _num_samples(X), None)
+        require_rivals(targets.classes)
+        # A bootstrap may draw N rows in proportion to the weights, which forgets their scale.
+        unit = targets.weights.mean() if getattr(self.estimator_, "bootstrap", False) else 1.0
+        weights = None if sample_weight is None else targets.weights / unit
+        self.estimator_.fit(X, y, sample_weight=weights)
+        return targets.classes, unit
+
+    def _adopt_trees(self, X: Any, y: Any, sample_weight: Any) -> tuple[list[Any], float]:
+        """Check that a frozen estimator knows the labels, and return what `_grow_trees` does."""
+        fitted = thawed(self.estimator_)
+        check_is_fitted(fitted)
+        trees_of(fitted)
+        classes = sorted_classes(fitted.classes_)
+        require_rivals(classes)
+        read_targets(y, sample_weight, _num_samples(X), classes)
+        if sample_weight is not None:
+            warn("sample_weight is ignored, as a FrozenEstimator keeps the counts in its leaves")
+        return classes, 1.0
+
+    def _queries(self, X: Any) -> Floats:
+        # The trees have threads of their own, and a call to them is dear, so blocks are large.
+        blocks = list(chunks(_num_samples(X), len(self._first_nodes) / 2))
+        if len(blocks) <= 1:
+            return self._mean_counts(X)
+        (X,) = indexable(X)
+        return np.concatenate([self._mean_counts(_safe_indexing(X, rows)) for rows in blocks])
+
+    def _mean_counts(self, X: Any) -> Floats:
+        n_trees = len(self._first_nodes)
+        nodes = (self.estimator_.apply(X).reshape(-1, n_trees) + self._first_nodes).ravel()
+        starts = np.arange(0, len(nodes) + 1, n_trees)
+        shape = len(starts) - 1, len(self._node_counts)
+        return csr_array((np.ones(len(nodes)), nodes, starts), shape) @ self._node_counts / n_trees
+
+    def _probabilities(self, X: Any) -> Floats:
+        counts = self._queries(X)
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    def _template(self) -> Any:
+        return RandomForestClassifier() if self.estimator is None else self.estimator
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self._template())

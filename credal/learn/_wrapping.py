@@ -1,0 +1,60 @@
+"""What every estimator that wraps another one needs."""
+
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags, get_tags
+
+from credal._core.errors import InputError
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Return whether the estimator came already fitted, so that `fit` must leave it alone."""
+    return isinstance(estimator, FrozenEstimator)
+
+
+def thawed(estimator: Any) -> Any:
+    """Return the fitted estimator inside a FrozenEstimator, and any other as it is."""
+    return thawed(estimator.estimator) if is_frozen(estimator) else estimator
+
+
+def require_method(estimator: Any, method: str, example: str) -> None:
+    """Refuse anything but an estimator with the method. `example` names one that would do."""
+    if isinstance(estimator, type):
+        name = estimator.__name__
+        raise InputError(f"estimator must be an instance, but is a class: write {name}()")
+    if not (hasattr(estimator, "fit") and hasattr(estimator, method)):
+        raise InputError(
+            f"estimator must have the methods fit and {method}, as {example} has, but is "
+            f"{estimator!r}"
+        )
+
+
+def fresh_copy(estimator: Any, **settings: Any) -> Any:
+    """Return a clone to fit, or a frozen estimator itself.
+
+    Each setting that is not None, such as ``random_state`` or ``n_jobs``, replaces every parameter
+    of that name in the clone, nested ones too.
+    """
+    if is_frozen(estimator):
+        return estimator
+    copy = clone(estimator)
+    values = {key: settings.get(key.rpartition("__")[2]) for key in copy.get_params()}
+    return copy.set_params(**{key: value for key, value in values.items() if value is not None})
+
+
+def copy_features(wrapper: Any, fitted: Any) -> None:
+    """Give the wrapper what the fitted estimator knows of the columns, and nothing older."""
+    for name in ("n_features_in_", "feature_names_in_"):
+        vars(wrapper).pop(name, None)
+        if hasattr(fitted, name):
+            setattr(wrapper, name, getattr(fitted, name))
+
+
+def with_input_tags(tags: Tags, estimator: Any) -> Tags:
+    """Return a wrapper's tags, saying that it accepts whatever X the estimator accepts."""
+    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+        return tags  # fit says what is wrong with it
+    return replace(tags, input_tags=replace(get_tags(estimator).input_tags))
