@@ -13,7 +13,7 @@ import numpy as np
 from credal._core.class_labels import plain_label
 from credal._core.errors import InputError
 from credal._core.outcomes import Outcomes
-from credal._core.tolerances import EPS
+from credal._core.tolerances import EPS, ROUNDING
 from credal._core.types import Floats, Mask
 from credal._core.validation import as_number
 from credal._sets.printing import listing
@@ -68,7 +68,8 @@ class Expression:
         P('rain').between(0.2, 0.5)
         """
         low, high = as_number(lower, "lower"), as_number(upper, "upper")
-        return Judgement(self, low, high, f"{self._factor()}.between({lower}, {upper})")
+        text = f"{self._factor()}.between({lower!s}, {upper!s})"
+        return Judgement(self, low, high, text, rounded=_is_single(lower) or _is_single(upper))
 
     def __add__(self, other: Any) -> "Expression":
         return self._plus(1, self._operand(other))
@@ -151,13 +152,18 @@ class Expression:
             -math.inf if relation == "<=" else bound,
             math.inf if relation == ">=" else bound,
         )
-        return Judgement(subject, low, high, f"{self} {relation} {right}")
+        return Judgement(
+            subject, low, high, f"{self} {relation} {right}", rounded=_is_single(other)
+        )
 
 
 class Judgement:
     """Bounds on an expression. It prints as it was written."""
 
-    def __init__(self, subject: Expression, low: float, high: float, text: str) -> None:
+    def __init__(
+        self, subject: Expression, low: float, high: float, text: str, *, rounded: bool = False
+    ) -> None:
+        self._rounded = rounded  # whether a bound was a float32
         self._subject, self._low, self._high, self._text = subject, low, high, text
 
     def __repr__(self) -> str:
@@ -263,6 +269,30 @@ def _call(name: str, argument: Any, given: Any) -> Expression:
     term = _Term(name == "P", _snapshot(argument), _snapshot(given))
     condition = "" if given is None else f", given={_written(term.given)}"
     return Expression(((1.0, term),), 0.0, f"{name}({_written(term.argument)}{condition})")
+
+
+def renormalised(group: list[Judgement]) -> list[Judgement] | None:
+    """Return the judgements with float32 bounds scaled to sum to 1, if they miss by rounding."""
+    rounded = np.array([one._rounded for one in group], dtype=bool)
+    bounds = np.array([(one._low, one._high) for one in group]).reshape(-1, 2)
+    precise = bounds[:, 0] == bounds[:, 1]
+    for side, sign in enumerate((1, -1)):
+        ends = bounds[:, side]
+        if not ((ends >= 0) & (ends <= 1 + ROUNDING)).all():
+            continue
+        total, room = math.fsum(ends[rounded]), 1 - math.fsum(ends[~rounded])
+        if room > 0 and 4 * EPS < sign * (total - room) <= ROUNDING * total:
+            ends[rounded] *= room / total
+            bounds[precise] = ends[precise, None]
+            return [
+                Judgement(one._subject, low, high, one._text, rounded=one._rounded)
+                for one, (low, high) in zip(group, bounds.tolist(), strict=True)
+            ]
+    return None
+
+
+def _is_single(number: Any) -> bool:
+    return isinstance(number, np.float32)
 
 
 def _tidied(value: float, noise: float) -> float:

@@ -11,9 +11,9 @@ from credal._core.arrays import frozen
 from credal._core.errors import InputError, SureLossError
 from credal._core.outcomes import Outcomes
 from credal._core.tolerances import ACCURACY
-from credal._core.types import Floats, Mask
+from credal._core.types import Floats, Ints, Mask
 from credal._sets.base import CredalSet
-from credal._sets.judgements import Judgement
+from credal._sets.judgements import Judgement, renormalised
 from credal._sets.prevision_updates import JudgedSet
 from credal._sets.printing import listing
 
@@ -52,15 +52,31 @@ class LowerPrevision(JudgedSet):
     def __init__(self, judgements: Iterable[Judgement], *, outcomes: Any) -> None:
         super().__init__(Outcomes(outcomes))
         self._judgements = _as_judgements(judgements)
-        sides = [side for one in self._judgements for side in one._gains(self._space)]
-        rows, noise, given = np.array(sides, dtype=float).reshape(-1, 3, self._k).swapaxes(0, 1)
-        self._gains = _solvers.layers.scaled(rows, noise, given > 0)
+        self._repaired = list(self._judgements)
         counts = np.array([len(one._sides()) for one in self._judgements], dtype=int)
         self._owners = np.repeat(np.arange(len(counts)), counts)
-        if len(clash := _solvers.layers.minimal_clash(self._gains, self._owners)):
-            raise _sure_loss([self._judgements[index] for index in clash])
+        repairs = 0
+        while len(clash := self._read_gains()):
+            if (repairs := repairs + 1) > len(counts) or not self._repair(clash):
+                raise _sure_loss([self._judgements[index] for index in clash])
         self._prior = _solvers.polytope.Polytope(self._gains.rows, self._gains.slack)
         self._members, self._logs = self._prior, frozen(np.zeros(self._k))
+
+    def _read_gains(self) -> Ints:
+        """Set the gains, and return a minimal clash among the judgements."""
+        sides = [side for one in self._repaired for side in one._gains(self._space)]
+        rows, noise, given = np.array(sides, dtype=float).reshape(-1, 3, self._k).swapaxes(0, 1)
+        self._gains = _solvers.layers.scaled(rows, noise, given > 0)
+        return _solvers.layers.minimal_clash(self._gains, self._owners)
+
+    def _repair(self, clash: Ints) -> bool:
+        """Renormalise all float32 bounds, or else those that clash, and say if any moved."""
+        for group in (np.flatnonzero([one._rounded for one in self._repaired]), clash):
+            if scaled := renormalised([self._repaired[index] for index in group]):
+                for index, one in zip(group, scaled, strict=True):
+                    self._repaired[index] = one
+                return True
+        return False
 
     @property
     def judgements(self) -> tuple[Judgement, ...]:
@@ -103,7 +119,7 @@ class LowerPrevision(JudgedSet):
         members, loose = self._loose()
         tight = [
             one._tightened(self._space, members[self._owners == i], loose[self._owners == i])
-            for i, one in enumerate(self._judgements)
+            for i, one in enumerate(self._repaired)
         ]
         return LowerPrevision(tight, outcomes=self.outcomes)
 

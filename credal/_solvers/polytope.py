@@ -7,12 +7,15 @@ import numpy as np
 
 from credal._core.errors import SolverError
 from credal._core.types import Floats, Mask
-from credal._solvers import cone_rays
+from credal._solvers import cone_pivots, cone_rays
 from credal._solvers.cone_model import ConeModel, Solution
 from credal._solvers.posterior import bayes
 
 # The sets whose vertices stand in where a linear programme is in doubt.
-FEW_OUTCOMES, FEW_VERTICES = 64, 5000
+FEW_VERTICES = 5000
+
+# The most work, as rows times outcomes squared, that is spent on looking for them.
+FEW_WORK = 2**28
 
 LOOSE = 1e3  # how many times its rounding a large programme may miss a condition by
 
@@ -23,8 +26,9 @@ class Polytope:
     """The distributions p with ``rows @ p >= 0``, to within ``slack @ p``.
 
     Each minimum is one linear programme, which is then checked. It stands if the conditions of
-    optimality hold but for rounding. Otherwise a small set answers from its vertices, and a large
-    one must pass a bound on the absolute error, or raise.
+    optimality hold but for rounding. Otherwise a set with few vertices answers from them. Any other
+    must pass a bound on the absolute error, or meet those conditions after pivots of our own, or
+    raise.
     """
 
     def __init__(self, rows: Floats, slack: Floats) -> None:
@@ -37,7 +41,8 @@ class Polytope:
 
     @cached_property
     def _few(self) -> Floats | None:
-        return self.generators(FEW_VERTICES) if self.size <= FEW_OUTCOMES else None
+        work = (len(self.rows) + 1) * self.size**2
+        return self.generators(FEW_VERTICES) if work <= FEW_WORK else None
 
     def generators(self, limit: int) -> Floats | None:
         """Return the vertices, or None past the limit."""
@@ -96,15 +101,30 @@ class Polytope:
                     continue
             member = cone.weights * found.point
             return member / member.sum()
-        raise unresolved()
+        return self._pivoted(gamble)
+
+    def _pivoted(self, gamble: Floats) -> Floats:
+        cone = self._model
+        if not self._resolved():
+            raise unresolved()
+        with np.errstate(all="ignore"):  # an overflow fails the checks below
+            found = cone_pivots.solve(self.rows, self.slack, cone.weights, gamble)
+        if found is None or not np.isfinite(np.r_[found]).all():
+            raise unresolved()
+        if cone.breaches(found, gamble * cone.weights):
+            raise unresolved()
+        return cone.weights * found.point
+
+    def _resolved(self) -> bool:
+        """Return whether the likelihoods that were raised to the faintest cannot matter."""
+        return self._faithful or self._least_weight > 1e-200
 
     def _passes(self, found: Solution, cost: Floats, sharp: bool) -> bool:
         if sharp and cost @ found.point < 0:  # any member that reaches the event will do
             return self._model.is_member(found.point, LOOSE)
         if sharp:
             return not self._model.breaches(found, cost, LOOSE)
-        resolved = self._faithful or self._least_weight > 1e-200
-        return resolved and self._model.is_close(found, cost, self._least_weight)
+        return self._resolved() and self._model.is_close(found, cost, self._least_weight)
 
 
 class Posteriors(Polytope):
@@ -153,5 +173,7 @@ def unresolved() -> SolverError:
     """Return the error for an answer that failed its checks."""
     return SolverError(
         "a linear programme over the judgements could not be certified. They are almost "
-        "contradictory, or their probabilities or the likelihoods span too many orders of magnitude"
+        "contradictory, or their probabilities or the likelihoods span too many orders of "
+        "magnitude. Call ConvexHull(Q.vertices(), outcomes=Q.outcomes) on the prior Q and work "
+        "with that, or use ProbabilityIntervals if each judgement bounds one outcome"
     )

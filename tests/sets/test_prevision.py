@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
+from scipy.stats import binom
 
 import credal as cr
 from credal import E, P
@@ -207,7 +208,7 @@ def box(size, seed=0):
 @pytest.mark.parametrize("size", [9, 150])
 def test_a_box_agrees_with_probability_intervals(size, monkeypatch):
     monkeypatch.setattr(generic_entropy, "max_entropy", None)  # the polish must suffice
-    monkeypatch.setattr(polytope, "FEW_OUTCOMES", 0)  # and so must the programmes
+    monkeypatch.setattr(polytope, "FEW_WORK", 0)  # and so must the programmes
     (Q, intervals), rng = box(size), np.random.default_rng(1)
     gambles, likelihood = rng.normal(size=(5, size)), 10.0 ** rng.uniform(-14, 0, size)
     close(Q.bounds(), intervals.bounds())
@@ -263,6 +264,60 @@ def test_many_dense_judgements_can_be_conditioned():
 
 @pytest.mark.parametrize("seed", range(115, 135))
 def test_without_its_vertices_a_hard_set_is_right_or_raises(seed, monkeypatch):
-    monkeypatch.setattr(polytope, "FEW_OUTCOMES", 0)
+    monkeypatch.setattr(polytope, "FEW_WORK", 0)
     with contextlib.suppress(cr.SolverError):
         test_everything_agrees_with_exact_fractions(seed, tiny=True)
+
+
+def test_a_decreasing_prior_on_a_fine_grid_can_be_updated():
+    rates = np.linspace(0, 1, 103)[1:-1]
+    likelihood = binom.pmf(10, 20, rates)
+    Q = cr.LowerPrevision([P(i) >= P(i + 1) for i in range(100)], outcomes=range(101))
+    means = np.cumsum(likelihood * rates) / np.cumsum(likelihood)  # the vertices are flat steps
+    close(Q.update(likelihood).lower_expectation([rates, -rates]), [means.min(), -means.max()])
+
+
+@pytest.mark.parametrize(("size", "cap"), [(20, 0.1), (20, 0.13), (30, 0.1), (50, 0.05)])
+def test_a_capped_prior_with_many_vertices_takes_a_sharp_likelihood(size, cap):
+    likelihood = np.exp(-0.5 * (np.arange(size) - size / 2) ** 2)
+    Q = cr.LowerPrevision([P(i) <= cap for i in range(size)], outcomes=range(size))
+    box = cr.ProbabilityIntervals(np.zeros(size), np.full(size, cap))
+    ours, theirs = Q.update(likelihood), box.update(likelihood)
+    gambles = np.random.default_rng(0).normal(size=(5, size))
+    close(ours.bounds(), theirs.bounds())
+    close(ours.lower_expectation(gambles), theirs.lower_expectation(gambles))
+
+
+def test_a_long_geometric_chain_can_be_conditioned_on_its_tail():
+    Q = cr.LowerPrevision([P(i + 1) == 0.5 * P(i) for i in range(99)], outcomes=range(100))
+    close(np.array(Q.condition({98, 99}).bounds())[:, 98:], [[2 / 3, 1 / 3]] * 2)
+
+
+def test_an_unresolved_update_says_what_to_call():
+    Q = cr.LowerPrevision([P(i) <= 0.1 for i in range(20)], outcomes=range(20))
+    with pytest.raises(cr.SolverError, match="ProbabilityIntervals"):
+        Q.update(10.0 ** -np.linspace(0, 300, 20)).bounds()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_float32_probabilities_are_renormalised(seed):
+    drawn = np.random.default_rng(seed).dirichlet(np.full(8, 0.3))
+    for p in map(np.float32, ([0.1, 0.2, 0.7], [1 / 3] * 3, drawn)):
+        Q = cr.LowerPrevision([P(i) == x for i, x in enumerate(p)], outcomes=range(len(p)))
+        close(Q.bounds(), [p / p.sum(dtype=float)] * 2)
+        assert Q.is_coherent()
+
+
+def test_float32_does_not_excuse_a_real_clash():
+    with pytest.raises(cr.SureLossError):
+        cr.LowerPrevision([P(i) == np.float32(0.50001) for i in range(2)], outcomes=range(2))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_the_pivots_alone_agree_with_exact_fractions(seed, monkeypatch):
+    monkeypatch.setattr(
+        polytope.Posteriors,
+        "_solve",
+        lambda self, _, gamble, sharp: self._pivoted(polytope._unit(gamble, self._weights > 0)),
+    )
+    test_everything_agrees_with_exact_fractions(seed, tiny=False)
