@@ -488,7 +488,7 @@ def as_credal_set(value: Any, name: str = "Q") -> CredalSet:
     """Return the value if it is a credal set."""
     if not isinstance(value, CredalSet):
         raise InputError(
-            f"{name} must be a CredalSet, but is a {type(value).__name__}. For plain "
+            f"{name} must be a CredalSet, but has type {type(value).__name__}. For plain "
             "probabilities, pass ProbabilityIntervals.precise(p) or ConvexHull(points)"
         )
     return value

@@ -70,7 +70,7 @@ class FocalSets:
         """Check a caller's masses. Only signed ones may be negative or lie on the empty set."""
         if not isinstance(mapping, Mapping):
             raise InputError(
-                f"masses must map events to numbers, but is a {type(mapping).__name__}"
+                f"masses must map events to numbers, but has type {type(mapping).__name__}"
             )
         space = Outcomes(outcomes)
         given: dict[bytes, float] = {}

@@ -159,7 +159,7 @@ def extend(function: Callable[..., Any], *possibilities: Possibility) -> Possibi
     Possibility(degrees=[0.25, 1, 0.5], outcomes=(11, 12, 13))
     """
     if not callable(function):
-        raise InputError(f"function must be callable, but is a {type(function).__name__}")
+        raise InputError(f"function must be callable, but has type {type(function).__name__}")
     shape, levels = _read(possibilities, same_outcomes=False)
     count = math.prod(source._k for source in possibilities)
     if count > MAX_COMBINATIONS:
@@ -198,7 +198,7 @@ def _read(
         if not isinstance(source, Possibility):
             hint = ". To pass several, unpack them with *" * isinstance(source, list | tuple)
             raise InputError(
-                f"{name} must be a Possibility, but is a {type(source).__name__}{hint}"
+                f"{name} must be a Possibility, but has type {type(source).__name__}{hint}"
             )
         if same_outcomes:
             possibilities[0]._space.require_same(source._space, name)

@@ -36,7 +36,8 @@ def _read(belief: Any, name: str) -> FocalSets:
     elif hasattr(belief, "mobius"):
         hint = ". Its mobius() gives the masses of its lower probability"
     raise InputError(
-        f"{name} must be a BeliefFunction or MobiusMasses, but is a {type(belief).__name__}{hint}"
+        f"{name} must be a BeliefFunction or MobiusMasses, "
+        f"but has type {type(belief).__name__}{hint}"
     )
 
 

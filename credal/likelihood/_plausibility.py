@@ -71,7 +71,7 @@ def plausibility(hypotheses: Possibility, probabilities: Any) -> Floats:
     """
     if not isinstance(hypotheses, Possibility):
         raise InputError(
-            f"hypotheses must be a Possibility, but is a {type(hypotheses).__name__}. "
+            f"hypotheses must be a Possibility, but has type {type(hypotheses).__name__}. "
             "Make one with likelihood.normalized"
         )
     predictions, _ = read_predictions(probabilities, hypotheses, None)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from credal._core.errors import InputError, IntractableError
+from credal._core.results import Uncertainty
 from credal._core.tolerances import ACCURACY
 from credal._core.validation import as_distributions, as_option
 from credal._sets.base import CredalSet
@@ -239,8 +240,16 @@ def check_additivity(measure: Measure, Q: Any, R: Any, *, atol: float = ACCURACY
 
 def _value(measure: Measure, Q: Any) -> float:
     if not callable(measure):
-        raise InputError(f"measure must be a function of a set, but is a {type(measure).__name__}")
-    return one_number(measure(Q), "measure")
+        raise InputError(
+            f"measure must be a function of a set, but has type {type(measure).__name__}"
+        )
+    value = measure(Q)
+    if isinstance(value, Uncertainty):
+        raise InputError(
+            "measure must return one number, but returns an Uncertainty. Pick one field, as in "
+            "lambda Q: decompose(Q).total"
+        )
+    return one_number(value, "measure")
 
 
 def _as_factor(Q: Any) -> CredalSet:
