@@ -24,6 +24,7 @@ from credal._sets.mobius import MobiusMasses
 from credal._sets.possibility import Possibility
 from credal._sets.prevision import LowerPrevision
 from credal._sets.product import strong_product
+from credal._sets.region import LikelihoodRegion
 
 if TYPE_CHECKING:
     from credal import learn as learn
@@ -41,6 +42,7 @@ __all__ = [
     "CredalWarning",
     "E",
     "IntractableError",
+    "LikelihoodRegion",
     "LowerPrevision",
     "MobiusMasses",
     "P",

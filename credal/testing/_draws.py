@@ -23,6 +23,7 @@ from credal._sets.judgements import E, P
 from credal._sets.possibility import Possibility
 from credal._sets.prevision import LowerPrevision
 from credal._sets.product import strong_product
+from credal._sets.region import LikelihoodRegion
 
 with needs_extra("testing"):
     from hypothesis import strategies as st
@@ -106,6 +107,12 @@ def _widened(draw: st.DrawFn, lower: Floats, upper: Floats, labels: Labels) -> P
 def ball(draw: st.DrawFn, labels: Labels) -> TotalVariationBall:
     """Draw a centre and a radius."""
     return TotalVariationBall(distribution(draw, labels), draw(_STEPS), outcomes=labels)
+
+
+def region(draw: st.DrawFn, labels: Labels) -> LikelihoodRegion:
+    """Draw counts, which may all be zero, and a level. It is no polytope, so it stands apart."""
+    counts = _vector(draw, _WEIGHTS, len(labels)) * draw(st.sampled_from([1, 1, 0.5, 100]))
+    return LikelihoodRegion(counts, draw(_SHARES), outcomes=labels)
 
 
 def _degrees(draw: st.DrawFn, labels: Labels) -> Floats:

@@ -1,7 +1,8 @@
 """Hypothesis strategies for credal sets and their arguments. They need the extra ``testing``.
 
 Values are built from small whole numbers, so zeros, ties and flat sets are common, and a failure
-shrinks to few outcomes and round probabilities. Each set is a single polytope, never a batch.
+shrinks to few outcomes and round probabilities. Each set is single, never a batch, and is a
+polytope unless it comes from `likelihood_regions`.
 """
 
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from credal._sets.hull import ConvexHull
 from credal._sets.intervals import ProbabilityIntervals
 from credal._sets.possibility import Possibility
 from credal._sets.prevision import LowerPrevision
+from credal._sets.region import LikelihoodRegion
 from credal.testing import _draws
 
 with needs_extra("testing"):
@@ -32,6 +34,7 @@ __all__ = [
     "events",
     "gambles",
     "joint_credal_sets",
+    "likelihood_regions",
     "lower_previsions",
     "nested_credal_sets",
     "possibilities",
@@ -43,7 +46,7 @@ _Size: TypeAlias = int | st.SearchStrategy[int] | None
 
 
 def credal_sets(n_outcomes: _Size = None, *, outcomes: Any = None) -> st.SearchStrategy[CredalSet]:
-    """Return a strategy for sets of every representation, and their updates and coarsenings.
+    """Return a strategy for polytopes of every kind, and their updates and coarsenings.
 
     Parameters
     ----------
@@ -155,6 +158,31 @@ def total_variation_balls(
     >>> test()
     """
     return _over(_draws.ball, n_outcomes, outcomes)
+
+
+def likelihood_regions(
+    n_outcomes: _Size = None, *, outcomes: Any = None
+) -> st.SearchStrategy[LikelihoodRegion]:
+    """Return a strategy for a `LikelihoodRegion`, which has no vertices.
+
+    No other strategy draws one.
+
+    Parameters
+    ----------
+    n_outcomes, outcomes : optional
+        As for `credal_sets`.
+
+    Examples
+    --------
+    >>> from hypothesis import given, settings
+    >>> from credal.testing import strategies
+    >>> @settings(deadline=None, max_examples=10)
+    ... @given(strategies.likelihood_regions(outcomes=["a", "b"]))
+    ... def test(Q):
+    ...     assert Q.lower_probability({"a", "b"}) == 1
+    >>> test()
+    """
+    return _over(_draws.region, n_outcomes, outcomes)
 
 
 def possibilities(

@@ -1,0 +1,96 @@
+"""The credal set of all distributions that explain some counts nearly as well as the best."""
+
+from typing import Any
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import chunks, frozen, group_sums, ratio
+from credal._core.outcomes import Outcomes, read_outcomes
+from credal._core.tolerances import HUGE
+from credal._core.types import Floats, Ints, Mask
+from credal._core.validation import as_finite, check_range
+from credal._sets.base import CredalSet, one_for_each
+
+
+class LikelihoodRegion(CredalSet):
+    """All distributions under which the counts have at least `alpha` of their greatest likelihood.
+
+    The set is curved, so it has no `vertices`. With no counts it is vacuous.
+
+    Parameters
+    ----------
+    counts : array_like of shape (K,) or (N, K)
+        How often each outcome was seen. Counts need not be whole. A mapping, Series or frame is
+        read by label.
+    alpha : float or array_like of shape (N,)
+        The least normalised likelihood, from 0, which keeps every distribution, to 1, which keeps
+        only the observed frequencies.
+    outcomes : sequence, optional
+        The labels of the outcomes. By default those of `counts`, or else ``0..K-1``.
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> Q = cr.LikelihoodRegion({"heads": 1, "tails": 1}, alpha=0.75)
+    >>> round(Q.lower_probability("heads"), 9), round(Q.upper_probability("heads"), 9)
+    (0.25, 0.75)
+    """
+
+    _rows = ("_counts", "_alpha")
+
+    def __init__(self, counts: Any, alpha: Any, *, outcomes: Any = None) -> None:
+        counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))
+        check_range(counts, "counts", 0, np.inf)
+        check_range(counts, "counts", 0, HUGE)
+        counts, alpha = one_for_each(counts, as_finite(alpha, "alpha", 0, 1, ndim=(0, 1)), "alpha")
+        super().__init__(space, counts.shape[:-1])
+        self._counts, self._alpha = frozen(np.atleast_2d(counts).copy()), frozen(alpha.flatten())
+
+    def _cost(self) -> int:
+        return 64 * self._k
+
+    def _minimizers(self, gambles: Floats) -> Floats:
+        return _solvers.regions.minimizers(self._counts, self._alpha, frozen(gambles))
+
+    def _duels(self, first: Floats, second: Floats) -> Floats:
+        """Return the members (n, ..., 2) of two-outcome regions that least favour the first."""
+        pairs = np.stack(np.broadcast_arrays(first, second), axis=-1)
+        alpha = np.repeat(self._alpha, np.prod(pairs.shape[1:-1]))
+        arguments = pairs.reshape(-1, 2), alpha, np.array([[[1.0, 0.0]]])
+        return _solvers.regions.minimizers(*map(frozen, arguments)).reshape(pairs.shape)
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        if self._k == 1:
+            return np.ones((self._n, 1)), np.ones((self._n, 1))
+        # Subtracting a count from the total would lose the others if they are small.
+        counts, others = self._counts, np.zeros(self._counts.shape)
+        others[:, 1:] += counts[:, :-1].cumsum(axis=1)
+        others[:, :-1] += counts[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        lower, upper = self._duels(counts, others)[..., 0], self._duels(others, counts)[..., 1]
+        return np.minimum(lower, 1), np.minimum(upper, 1)
+
+    def _contains(self, points: Floats, tolerance: float) -> Mask:
+        return _solvers.regions.contains(self._counts, self._alpha, frozen(points), tolerance)
+
+    def _coarsen(self, groups: Ints, space: Outcomes) -> CredalSet:
+        # Within a group the observed frequencies cost no likelihood, so only its total counts.
+        coarse = self._reshaped(self._shape)
+        coarse._space, coarse._counts = space, frozen(group_sums(self._counts, groups))
+        return coarse
+
+    def _max_entropy(self) -> Floats:
+        return _solvers.region_entropy.max_entropy(self._counts, self._alpha)
+
+    def _min_entropy(self, max_nodes: int) -> tuple[Floats, Floats, Floats]:
+        return _solvers.region_entropy.min_entropy(self._counts, self._alpha, max_nodes)
+
+    def _degrees(self) -> Floats:
+        # The odds of two outcomes range as in the region of their two counts alone.
+        counts, degrees = self._counts, np.empty((self._n, self._k, self._k))
+        for part in chunks(self._k, self._n * self._cost()):
+            members = self._duels(counts[:, part, None], counts[:, None])
+            degrees[:, part] = ratio(members[..., 0], members[..., 1])
+        never = (counts == 0) & ((self._alpha == 1) & counts.any(axis=1))[:, None]
+        degrees[(never[:, :, None] & never[:, None]) | np.eye(self._k, dtype=bool)] = 1.0
+        return degrees
