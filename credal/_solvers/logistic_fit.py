@@ -1,13 +1,14 @@
 """Penalised logistic regression to full precision, in coordinates that identify it."""
 
+import highspy
 import numpy as np
 from scipy.linalg import cho_solve
-from scipy.optimize import linprog
 from scipy.special import expit
 
 from credal._core.errors import InputError, SolverError
 from credal._core.tolerances import EPS
 from credal._core.types import Floats
+from credal._solvers.highs import new_model
 
 NEWTON_STEPS = 500
 
@@ -64,10 +65,18 @@ def require_overlap(signed: Floats) -> None:
     """Refuse data for which some direction raises a margin and lowers none."""
     basis = np.linalg.qr(signed)[0] * np.sqrt(len(signed))
     # The margins of such a direction, scaled to touch the box, sum to at least 1. Else it is 0.
-    best = linprog(-basis.sum(axis=0), A_ub=-basis, b_ub=np.zeros(len(basis)), bounds=(-1, 1))
-    if not best.success:
-        raise SolverError(f"could not tell whether the classes are separable: {best.message}")
-    if -best.fun > 0.5:
+    (n, k), model = basis.shape, new_model()
+    columns = np.arange(k, dtype=np.int32)
+    model.addVars(k, -np.ones(k), np.ones(k))
+    model.changeColsCost(k, columns, -basis.sum(axis=0))
+    starts = k * np.arange(n, dtype=np.int32)
+    model.addRows(
+        n, np.zeros(n), np.full(n, np.inf), n * k, starts, np.tile(columns, n), basis.ravel()
+    )
+    model.run()
+    if model.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        raise SolverError("could not tell whether the classes are separable: use a finite C")
+    if -model.getObjectiveValue() > 0.5:
         raise InputError(
             "the classes are linearly separable (perhaps with rows on the boundary), so with "
             "C=inf, which is no penalty, the likelihood has no maximum: use a finite C"
