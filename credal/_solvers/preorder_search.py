@@ -61,17 +61,16 @@ def _close_dear(shifted: Floats, choice: Ints, domain: Any, gap: float) -> None:
 
 
 @kernel
-def _most_doubtful(state: Relaxation, domain: Any) -> int:
-    """Return the watched pair whose two cheapest relations are closest, or -1 if all are fixed."""
-    shifted, choice, watched = state.shifted, state.choice, state.watched
-    least, found = np.inf, -1
+def _most_watched(state: Relaxation, domain: Any) -> int:
+    """Return the undecided pair in the most watched triples, or -1 if none lies in any."""
+    watched, counts = state.watched, np.zeros(len(domain), np.int64)
+    most, found = 0, -1
     for t in range(state.n_watched[0]):
         for side in range(3):
-            p = watched[t, side]
-            for r in range(4):
-                margin = shifted[p, r] - shifted[p, choice[p]]
-                if r != choice[p] and domain[p] >> r & 1 and margin < least:
-                    least, found = margin, p
+            counts[watched[t, side]] += 1
+    for p in range(len(domain)):
+        if counts[p] > most and domain[p] & (domain[p] - 1):
+            most, found = counts[p], p
     return found
 
 
@@ -117,7 +116,7 @@ def _minimise(
         if bound >= cutoff:
             top -= 1
             continue
-        split = _most_doubtful(state, domain)
+        split = _most_watched(state, domain)
         if split < 0:  # the next sweep decides the node, unless a breach found no room
             if state.n_watched[0] == MAX_WATCHED:
                 return found, -1

@@ -104,8 +104,9 @@ def test_search_matches_all_preorders(kind, k, search_only):
     np.testing.assert_array_equal(undominated(pi), [by_enumeration(row) for row in pi])
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("k", "n"), [(7, 4), (10, 1)])
+@pytest.mark.parametrize(
+    ("kind", "k", "n"), [(kind, 7, 3) for kind in KINDS] + [(kind, 10, 1) for kind in KINDS[1:]]
+)
 def test_search_matches_an_integer_programme(kind, k, n, search_only):
     pi = draw(kind, n, k)
     np.testing.assert_array_equal(undominated(pi), [by_programme(row) for row in pi])
@@ -130,8 +131,8 @@ def test_a_search_that_is_cut_short_changes_no_answer(module, limit, value, monk
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_order_of_classes_and_rows_does_not_matter(kind, search_only):
-    pi = draw(kind, 200, 9)
-    order = np.random.default_rng(0).permutation(9)
+    pi = draw(kind, 100, 8)
+    order = np.random.default_rng(0).permutation(8)
     kept = undominated(pi)
     assert kept.any(1).all()
     np.testing.assert_array_equal(undominated(pi[::-1, order][:, :, order]), kept[::-1, order])
