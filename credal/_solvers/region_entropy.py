@@ -100,7 +100,7 @@ def _keep_better(p: Floats, witness: Floats, best: float) -> float:
 @kernel
 def _search(q: Floats, radius: float, max_nodes: int, witness: Floats) -> tuple[float, float]:
     """Return bounds on the least entropy of one set, and write the member at the upper one."""
-    top, p = np.argmax(q), np.empty(len(q))
+    top, p = int(np.argmax(q)), np.empty(len(q))
     best = _keep_better(q, witness, math.inf)
     if radius == 0:
         return best, best

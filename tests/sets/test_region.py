@@ -101,7 +101,7 @@ def test_lower_entropy_is_the_least_on_a_dense_boundary(counts, alpha):
     assert -1e-9 <= found - measures.lower_entropy(cr.LikelihoodRegion(counts, alpha)) < 1e-5
 
 
-@pytest.mark.parametrize("alpha", np.exp(-np.linspace(0.5, 5, 8)))
+@pytest.mark.parametrize("alpha", np.exp(-np.array([1, 5, 14, 14.6, 15.15, 15.5, 17])))
 def test_lower_entropy_where_ties_give_several_local_minima(alpha):
     counts = np.array([10] * 8 + [3] * 12)
     logs = np.log(counts / counts.sum())
