@@ -21,7 +21,7 @@ def auto_bandwidth(X: Floats, weights: Floats) -> float:
         raise InputError(
             "bandwidth='auto' needs two rows that differ, but all are equal. Pass a number"
         )
-    weights = np.bincount(group.ravel(), weights)
+    weights = np.bincount(group.ravel(), weights).astype(float)
     unit = np.abs(points).max()  # keeps squared distances from overflow and underflow
     points /= unit
     slack = 1 - 1e-12  # so that rounding in a sum of weights moves no rank

@@ -59,7 +59,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         array([[ True, False],
                [ True,  True]])
         """
-        vars(self).pop("classes_", None)  # a failed fit must not leave half of an old model
+        self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
         self.classes_ = classes_array(self._fit(X, y, sample_weight))
         return self
 
