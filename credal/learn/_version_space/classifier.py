@@ -69,7 +69,7 @@ class VersionSpaceClassifier(ClassifierMixin, BaseEstimator):
         Traceback (most recent call last):
         credal._core.errors.InputError: the version space is empty: ... in rows [0, 1, 2]...
         """
-        vars(self).pop("_space", None)  # a failed refit must not answer from the old rows
+        self.__dict__.pop("_space", None)  # a failed refit must not answer from the old rows
         X = validate_data(self, X, dtype=np.float64)
         targets = read_targets(y, None, len(X), None)
         if len(targets.classes) == 1:

@@ -80,12 +80,12 @@ def outside_cone(rows: Floats, inner: Floats, queries: Floats) -> Mask:
     """
     width = rows.shape[1]
     model, margins = _distance_model(width), rows @ inner
-    positions = np.arange(width, dtype=np.int32)
     used = np.zeros(0, np.intp)
 
     def separator_against(query: Floats) -> Floats | None:
         nonlocal used
-        model.changeRowsBounds(width, positions, query, query)
+        for j, value in enumerate(query):
+            model.changeRowBounds(j, value, value)
         restarted = False
         while True:
             weights, theta = _solve(model, len(used), width)

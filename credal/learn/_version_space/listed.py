@@ -39,7 +39,10 @@ class Listed:
         return (votes > 0) & (votes < len(self.members))
 
     def _votes(self, X: Floats) -> Ints:
-        return sum((self._ask(i, h, X) for i, h in self.members.items()), np.zeros(len(X), np.intp))
+        votes = np.zeros(len(X), np.intp)
+        for i, hypothesis in self.members.items():
+            votes += self._ask(i, hypothesis, X)
+        return votes
 
     def _ask(self, position: int, hypothesis: Hypothesis, X: Floats) -> Mask:
         name, answer = f"hypotheses[{position}](X)", hypothesis(frozen(X))

@@ -33,6 +33,6 @@ class Rectangles:
         def shaded(rows: slice) -> Mask:
             queries = X[rows, None]
             within = (self._shadow_low <= queries) & (queries <= self._shadow_high)
-            return within.all(axis=2).any(axis=1)
+            return np.any(within.all(axis=2), axis=1)
 
         return ~self.predict(X) & ~map_blocks(shaded, len(X), cost=self._shadow_low.size)
