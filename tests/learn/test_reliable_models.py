@@ -106,6 +106,7 @@ def test_forest_averages_the_counts_of_the_rows_that_each_tree_drew(kind):
     for model in (refitted, kept):
         found = model.predict_plausibility(queries)
         np.testing.assert_allclose(found, count_plausibility(np.mean(counts, axis=0)), atol=1e-12)
+        np.testing.assert_array_equal(model.predict_proba(queries), forest.predict_proba(queries))
 
 
 def test_a_bootstrap_keeps_the_scale_of_the_weights():

@@ -31,7 +31,7 @@ class ReliableForestClassifier(CountingClassifier):
     """Plausibilities from the class counts in a query's leaves, averaged over the trees.
 
     Small leaves give epistemic uncertainty, and large mixed ones aleatoric. Leaves reach to
-    infinity, so distance from the data gives neither. `predict_proba` is the counts' shares.
+    infinity, so distance from the data gives neither. `predict_proba` is the forest's own.
 
     Parameters
     ----------
@@ -80,7 +80,8 @@ class ReliableForestClassifier(CountingClassifier):
         classes, unit = learn(X, y, sample_weight)
         trees = trees_of(thawed(self.estimator_))
         column = {plain_label(label): k for k, label in enumerate(self.estimator_.classes_)}
-        counts = [leaf_counts(tree)[:, [column[label] for label in classes]] for tree in trees]
+        self._columns = [column[label] for label in classes]  # less any class without weight
+        counts = [leaf_counts(tree)[:, self._columns] for tree in trees]
         self._first_nodes = np.cumsum([0, *map(len, counts[:-1])])
         self._node_counts = np.ascontiguousarray(np.concatenate(counts)) * unit
         copy_features(self, self.estimator_)
@@ -128,8 +129,8 @@ class ReliableForestClassifier(CountingClassifier):
         return csr_array((np.ones(len(nodes)), nodes, starts), shape) @ self._node_counts / n_trees
 
     def _probabilities(self, X: Any) -> Floats:
-        counts = self._queries(X)
-        return counts / counts.sum(axis=1, keepdims=True)
+        # Shares of the mean counts would let large leaves outvote small ones, and predict worse.
+        return self.estimator_.predict_proba(X)[:, self._columns]
 
     def _template(self) -> Any:
         return RandomForestClassifier() if self.estimator is None else self.estimator
