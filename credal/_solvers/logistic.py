@@ -12,7 +12,7 @@ decrement, which estimates twice the error, is below 1e-10 min(answer, 1) + 1e-2
 """
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lu_factor, lu_solve, solve_triangular
 from scipy.special import expit
 
 from credal._core.errors import InputError, SolverError
@@ -82,7 +82,7 @@ class _Excess:
 
 
 def _search_together(excess: _Excess, queries: Floats, logits: Floats) -> tuple[Floats, Floats]:
-    """Return each query's level by BFGS, or NaN if it has not settled, and the point reached."""
+    """Return each query's level by BFGS, not finite if unsettled, and the point reached."""
     n, k = queries.shape
     state, vectors, trials = np.zeros((n, ANSWER + 1)), np.zeros((n, 3, k)), np.zeros((n, k))
     state[:, ANSWER] = np.nan
@@ -108,14 +108,17 @@ def _search_alone(excess: _Excess, query: Floats, logit: float, point: Floats) -
     (loss,), (gradient,) = excess(point[None])
     ridge = 1e-13 * np.eye(len(point))  # a free intercept has no curvature once all rows saturate
     for _ in range(NEWTON_STEPS):
-        sides = np.column_stack([gradient, query])
         hessian = excess.hessian(point)
-        a, b = np.linalg.solve(hessian + ridge * (1 + hessian), sides).T
-        level, multiplier = balance(
-            loss - gradient @ a / 2, logit + query @ (point - a), np.sqrt(query @ b)
+        factors = lu_factor(hessian + ridge * (1 + hessian), check_finite=False)
+        b = lu_solve(factors, query, check_finite=False)
+        slope = max(gradient @ b / (query @ b), 0.0)
+        rest = gradient - slope * query
+        a = lu_solve(factors, rest, check_finite=False)
+        level, extra = balance(
+            loss - (rest / 2 + slope * query) @ a, logit + query @ (point - a), slope, query @ b
         )
-        step = multiplier * b - a
-        decrement = step @ (multiplier * query - gradient)
+        step = extra * b - a
+        decrement = step @ (extra * query - rest)
         if is_settled(decrement, level) or np.isnan(decrement):
             return level if np.isfinite(decrement) else np.nan
         if np.isinf(bound):  # no support yet: go straight to a logit that has some
@@ -188,7 +191,7 @@ class LogisticModel:
         logits = columns[tied] @ self._theta
         queries, logits = np.vstack([-queries, queries]), np.concatenate([-logits, logits])
         levels, points = _search_together(self._excess, queries, logits)
-        for row in np.flatnonzero(np.isnan(levels)):
+        for row in np.flatnonzero(~np.isfinite(levels)):
             levels[row] = _search_alone(self._excess, queries[row], logits[row], points[row])
         logs = np.zeros((len(X), 2))
         logs[tied] -= levels.reshape(2, -1).T

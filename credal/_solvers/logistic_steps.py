@@ -10,6 +10,9 @@ from credal._solvers.jit import inlined, kernel, summing
 # The columns of a search's state.
 LOSS, MULTIPLIER, DECREMENT, LENGTH, ANSWER = range(5)
 
+# An inverse Hessian that updates have shrunk this far from the identity has lost too many digits.
+SHRUNK = 1e-6
+
 
 @inlined
 def support_loss(t: float) -> float:
@@ -18,30 +21,37 @@ def support_loss(t: float) -> float:
 
 
 @kernel
-def balance(floor: float, logit: float, sigma: float) -> tuple[float, float]:
-    """Return the level y at which a quadratic loss meets g, and the loss's slope in the logit.
+def balance(loss: float, logit: float, slope: float, variance: float) -> tuple[float, float]:
+    """Return the level y at which a quadratic loss meets g, and the change in its slope there.
 
-    The loss is floor + ((t - logit) / sigma)^2 / 2. Newton's method, kept in a bracket, finds the
-    log of the rise of y above max(floor, 0). A rise that underflows is 0.
+    At `logit` + s the loss is `loss` + `slope` s + s^2 / (2 `variance`), with `slope` >= 0. It is
+    not written about its vertex, which is too far away to keep digits if the loss is nearly linear.
+    Newton's method, kept in a bracket, finds the log of the rise of y above the greater of 0 and
+    the vertex. A rise that underflows is 0.
     """
-    base, depth = max(floor, 0.0), max(-floor, 0.0)
-    low, high = -690.0, 2 * math.log(max(1.0, (1 - logit) / sigma))
-    if logit + sigma * math.sqrt(2 * depth) >= support_loss(base + 1e-299):
-        return base, math.sqrt(2 * depth) / sigma
-    at, last = high, np.inf
+    sigma, drop = math.sqrt(variance), slope * slope * variance / 2
+    base, depth, fall = max(loss - drop, 0.0), max(drop - loss, 0.0), min(drop, loss)
+    low, high = -690.0, 2 * math.log(max(1.0, (1 - logit) / sigma + slope * sigma))
+    shift = 2 * (1e-299 - fall) / (slope + math.sqrt(2 * (1e-299 + depth)) / sigma)
+    if logit + shift >= support_loss(base + 1e-299):
+        return base, shift / variance
+    at, last, found = high, np.inf, False
     for _ in range(200):
         rise = math.exp(at)
-        reach = sigma * math.sqrt(2 * (rise + depth))
-        excess = logit + reach - support_loss(base + rise)
+        new_slope = math.sqrt(2 * (rise + depth)) / sigma
+        shift = 2 * (rise - fall) / (slope + new_slope)
+        if found:
+            return base + rise, shift / variance
+        excess = logit + shift - support_loss(base + rise)
         if excess > 0:
             high = at
         else:
             low = at
-        step = -excess / (rise * (reach / (2 * (rise + depth)) + 1 / math.sinh(base + rise)))
-        if abs(step) < 1e-9 or high - low < 1e-12:
-            rise *= math.exp(min(max(step, low - at), high - at))
-            return base + rise, math.sqrt(2 * (rise + depth)) / sigma
-        if not (low < at + step < high and abs(step) < 0.9 * last):
+        step = -excess / (rise * (1 / new_slope + 1 / math.sinh(base + rise)))
+        found = abs(step) < 1e-9 or high - low < 1e-12
+        if found:
+            step = min(max(step, low - at), high - at)
+        elif not (low < at + step < high and abs(step) < 0.9 * last):
             step = max((low + high) / 2 - at, -max(8.0, abs(at)))
         at, last = at + step, abs(step)
     return np.nan, np.nan
@@ -92,7 +102,7 @@ def advance(
     """Judge the trial point of each active search, given F and its gradient there, and move on.
 
     `vectors` holds each search's point, gradient and step. A search gets either a new trial point
-    or, in `state`, its answer.
+    or, in `state`, its answer, which is infinite if it must go on with exact Hessians.
     """
     k = queries.shape[1]
     a, b, work = np.empty(k), np.empty(k), np.empty(k)
@@ -118,18 +128,27 @@ def advance(
                 u[j], gradient[j] = trials[row, j], new[j]
             own[LOSS] = losses[slot]
             _update(inverse, a, b, work)
+        # The gradient is nearly a multiple of q. Only the rest goes through the inverse, whose
+        # rounding would otherwise swamp the level where F is far steeper than at its minimum.
+        old = own[MULTIPLIER]
         for j in range(k):
-            a[j], b[j] = _dot(inverse[j], gradient), _dot(inverse[j], q)
-        level, multiplier = balance(
-            own[LOSS] - _dot(gradient, a) / 2,
-            logits[row] + _dot(q, u) - _dot(q, a),
-            math.sqrt(_dot(q, b)),
+            work[j] = gradient[j] - old * q[j]
+        for j in range(k):
+            a[j], b[j] = _dot(inverse[j], work), _dot(inverse[j], q)
+        cross = _dot(q, a)
+        level, extra = balance(
+            own[LOSS] - _dot(work, a) / 2 - old * cross,
+            logits[row] + _dot(q, u) - cross,
+            old,
+            _dot(q, b),
         )
         decrement = 0.0
         for j in range(k):
-            step[j] = multiplier * b[j] - a[j]
+            step[j] = extra * b[j] - a[j]
             trials[row, j] = u[j] + step[j]
-            decrement += step[j] * (multiplier * q[j] - gradient[j])
-        own[MULTIPLIER], own[DECREMENT], own[LENGTH] = multiplier, decrement, 1.0
-        if is_settled(decrement, level):
+            decrement += step[j] * (extra * q[j] - work[j])
+        own[MULTIPLIER], own[DECREMENT], own[LENGTH] = max(old + extra, 0.0), decrement, 1.0
+        if not _dot(q, b) > SHRUNK * _dot(q, q):
+            own[ANSWER] = np.inf
+        elif is_settled(decrement, level):
             own[ANSWER] = level

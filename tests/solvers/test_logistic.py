@@ -70,6 +70,12 @@ def test_a_nearly_hard_margin_matches_the_oracle():
     assert_logs(fitted(X, positive, C=1e4).log_plausibilities(queries), expected)
 
 
+def test_a_loss_far_steeper_than_at_its_minimum_matches_the_oracle():
+    X, positive = 1e4 * table("wide")[0][:2], np.array([False, True])
+    expected = Profile(X, positive, np.ones(2), 1e4, False).log_plausibilities(X)
+    assert_logs(fitted(X, positive, C=1e4).log_plausibilities(X), expected)
+
+
 @pytest.mark.parametrize("name", ["raw cancer", "wide", "redundant"])
 def test_the_fit_is_scikit_learns(name):
     X, positive, queries = table(name)
