@@ -103,7 +103,7 @@ def _search_alone(excess: _Excess, query: Floats, logit: float, point: Floats) -
     The logit can be too near 0 for its g to be computed, so a bound on g is carried instead,
     which convexity keeps valid along a step.
     """
-    start = logit + query @ point
+    start = float(logit + query @ point)
     bound = support_loss(start) if start > 0 else np.inf
     (loss,), (gradient,) = excess(point[None])
     ridge = 1e-13 * np.eye(len(point))  # a free intercept has no curvature once all rows saturate

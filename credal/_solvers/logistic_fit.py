@@ -100,7 +100,8 @@ def fit(signed: Floats, weights: Floats, penalty: Floats) -> tuple[Floats, Float
         misses = weights * expit(-margins)
         gradient = penalty * theta - misses @ signed
         roots = np.sqrt(misses * expit(margins))[:, None]
-        factor = np.linalg.qr(np.vstack([roots * signed, np.diag(np.sqrt(penalty))]), mode="r")
+        stacked = np.vstack([roots * signed, np.diag(np.sqrt(penalty))])
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         step = -cho_solve((factor, False), gradient, check_finite=False)
         decrement, level, length = -gradient @ step, loss(theta), 1.0
         if not np.isfinite(decrement):
