@@ -43,7 +43,7 @@ def scaled_hessian(function: Callable[[Floats], float], point: Floats) -> Floats
 
 def _scale(function: Callable[[Floats], float], point: Floats, peak: float, axis: Floats) -> float:
     unit = max(1.0, 1e-4 * abs(peak))  # a large value rounds coarsely, so it needs longer steps
-    step, shrunk = 1e-3 * (abs(point @ axis) or 1.0), False
+    step, shrunk = 1e-3 * (abs(float(point @ axis)) or 1.0), False
     for _ in range(200):
         bend = abs(function(point + step * axis) + function(point - step * axis) - 2 * peak)
         if not math.isfinite(bend) or bend > unit:

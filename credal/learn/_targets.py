@@ -53,6 +53,8 @@ def read_labels(y: Any, n_rows: int) -> tuple[list[Any], Ints]:
     if len(codes) != n_rows:
         raise InputError(f"X has {n_rows} rows, but y has {len(codes)}")
     for label in seen:
+        if isinstance(label, complex):
+            raise InputError(f"Complex data not supported: y must hold classes, but holds {label}")
         if isinstance(label, float | np.floating) and not label.is_integer():
             raise InputError(f"y must hold classes, but holds continuous values such as {label}")
     return seen, codes

@@ -91,8 +91,6 @@ class ReliableForestClassifier(CountingClassifier):
         """Fit the estimator. Return the classes, and what a count of 1 in its trees stands for."""
         if _num_samples(X) == 0:
             raise InputError("X has 0 rows, and fit needs rows of at least two classes")
-        if isinstance(y, np.ndarray) and np.iscomplexobj(y):
-            raise InputError("Complex data not supported: y must hold classes")
         targets = read_targets(y, sample_weight, _num_samples(X), None)
         require_rivals(targets.classes)
         # A bootstrap may draw N rows in proportion to the weights, which forgets their scale.
