@@ -108,6 +108,11 @@ class Outcomes:
         groups, positions = factorize(labels)
         return positions, Outcomes(groups, name)
 
+    def ordered(self, keys: Iterable[Any], name: str) -> list[Any]:
+        """Return the keys in the order of the outcomes, which they must name once each."""
+        keys = list(keys)
+        return [keys[at] for at in self._order(keys, name)]
+
     def require_same(self, other: "Outcomes", name: str) -> None:
         """Refuse another frame."""
         if self.labels != other.labels:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from credal._core.errors import InputError
-from credal._core.tolerances import ROUNDING
+from credal._core.tolerances import HUGE, ROUNDING
 from credal._core.types import Floats, Mask
 
 
@@ -109,3 +109,14 @@ def as_option(value: Any, name: str, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, but is {value!r}")
     return value
+
+
+def check_counts(counts: Floats) -> None:
+    """Refuse counts that are negative, missing, or so large that their sum would overflow."""
+    try:
+        check_range(counts, "counts", 0, math.inf)
+        check_range(counts, "counts", 0, HUGE)
+    except InputError as error:
+        raise InputError(
+            f"{error}. Give how often each outcome was seen, and 0 if it never was"
+        ) from None

@@ -9,11 +9,12 @@ from credal._core.arrays import frozen, group_sums
 from credal._core.errors import InputError, SureLossError
 from credal._core.outcomes import Outcomes, read_outcomes
 from credal._core.threads import map_blocks
-from credal._core.tolerances import HUGE, ROUNDING, summing_noise
+from credal._core.tolerances import ROUNDING, summing_noise
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import (
     as_distributions,
     as_finite,
+    check_counts,
     check_range,
     entry_name,
     first_index,
@@ -103,8 +104,7 @@ class ProbabilityIntervals(CredalSet):
         (array([0.6, 0.2]), array([0.8, 0.4]))
         """
         counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))
-        check_range(counts, "counts", 0, np.inf)
-        check_range(counts, "counts", 0, HUGE)
+        check_counts(counts)
         counts, s = one_for_each(counts, as_finite(s, "s", 0, ndim=(0, 1)), "s")
         total = counts.sum(axis=-1, keepdims=True) + s
         if not total.all():

@@ -7,9 +7,8 @@ import numpy as np
 from credal import _solvers
 from credal._core.arrays import chunks, frozen, group_sums, ratio
 from credal._core.outcomes import Outcomes, read_outcomes
-from credal._core.tolerances import HUGE
 from credal._core.types import Floats, Ints, Mask
-from credal._core.validation import as_finite, check_range
+from credal._core.validation import as_finite, check_counts
 from credal._sets.base import CredalSet, one_for_each
 
 
@@ -41,8 +40,7 @@ class LikelihoodRegion(CredalSet):
 
     def __init__(self, counts: Any, alpha: Any, *, outcomes: Any = None) -> None:
         counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))
-        check_range(counts, "counts", 0, np.inf)
-        check_range(counts, "counts", 0, HUGE)
+        check_counts(counts)
         counts, alpha = one_for_each(counts, as_finite(alpha, "alpha", 0, 1, ndim=(0, 1)), "alpha")
         super().__init__(space, counts.shape[:-1])
         self._counts, self._alpha = frozen(np.atleast_2d(counts).copy()), frozen(alpha.flatten())

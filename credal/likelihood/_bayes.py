@@ -56,7 +56,8 @@ def predictive(posterior: CredalSet, probabilities: Any, *, outcomes: Any = None
     posterior : CredalSet
         A single set, whose outcomes are the M hypotheses.
     probabilities : array_like of shape (N, M, K) or (M, K)
-        What each hypothesis predicts for each query.
+        What each hypothesis predicts for each query. For one query, a mapping or a frame's index
+        may name the hypotheses.
     outcomes : sequence, optional
         The labels of the K outcomes.
 

@@ -1,5 +1,6 @@
 """Arguments that hold something for each of finitely many hypotheses."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,14 @@ def read_log_likelihoods(values: Any, outcomes: Any) -> tuple[Floats, Outcomes]:
 
 
 def read_predictions(values: Any, hypotheses: CredalSet, outcomes: Any) -> tuple[Floats, Outcomes]:
-    """Return each hypothesis's distribution, (M, K) or (N, M, K), and the outcomes."""
+    """Return each hypothesis's distribution, (M, K) or (N, M, K), and the outcomes.
+
+    A mapping's keys, and a frame's index unless it only counts the rows, name the hypotheses.
+    """
+    if isinstance(values, Mapping):
+        values = [values[key] for key in hypotheses._space.ordered(values, "probabilities")]
+    elif hasattr(values, "loc") and list(values.index) != list(range(len(values))):
+        values = values.loc[hypotheses._space.ordered(values.index, "the index of probabilities")]
     array, space = read_outcomes(values, "probabilities", outcomes, ndim=(2, 3))
     if array.shape[-2] != hypotheses._k:
         raise InputError(

@@ -9,6 +9,7 @@ import numpy as np
 from credal import _solvers
 from credal._core.arrays import frozen
 from credal._core.errors import InputError
+from credal._core.outcomes import Outcomes
 from credal._core.results import Value
 from credal._core.tolerances import ROUNDING
 from credal._core.types import Floats
@@ -78,7 +79,7 @@ class ConfidenceRegion:
     Parameters
     ----------
     estimate : float or array_like of shape (D,)
-        The maximum-likelihood estimate.
+        The maximum-likelihood estimate. If it is a Series, labelled input is matched to it.
     information : float or array_like of shape (D, D)
         The information of the whole sample, as from `fisher_information`.
     confidence_level : float, default 0.95
@@ -96,8 +97,12 @@ class ConfidenceRegion:
         from scipy.special import gammaincinv
 
         self._estimate = _as_estimate(estimate).copy()
+        self._names = Outcomes(estimate.keys(), "estimate") if hasattr(estimate, "keys") else None
         self._level = as_number(confidence_level, "confidence_level", 0, 1, strict=True)
         size = len(self._estimate)
+        if self._names and hasattr(information, "loc"):
+            rows = self._names.ordered(information.index, "information")
+            information = self._names.arrange(information.loc[rows], "information")
         matrix = np.atleast_2d(as_finite(information, "information"))
         if matrix.shape != (size, size):
             raise InputError(f"information must have shape {size, size}, but has {matrix.shape}")
@@ -136,6 +141,7 @@ class ConfidenceRegion:
         >>> likelihood.ConfidenceRegion([0, 0], [[1, 0], [0, 100]]).contains([[2, 0], [0, 2]])
         array([ True, False])
         """
+        theta = self._names.arrange(theta, "theta") if self._names and np.ndim(theta) else theta
         points = np.atleast_1d(as_finite(theta, "theta"))
         if points.shape[-1] != len(self._estimate):
             raise InputError(

@@ -9,9 +9,8 @@ from credal._core.arrays import frozen
 from credal._core.errors import InputError, SolverError
 from credal._core.results import Uncertainty
 from credal._core.threads import map_blocks
-from credal._core.tolerances import HUGE
 from credal._core.types import Floats
-from credal._core.validation import as_finite, check_range
+from credal._core.validation import as_finite, as_floats, check_counts
 from credal._sets.possibility import Possibility
 from credal.likelihood._hypotheses import read_log_likelihoods, read_predictions
 
@@ -57,7 +56,8 @@ def plausibility(hypotheses: Possibility, probabilities: Any) -> Floats:
     hypotheses : Possibility
         Over M hypotheses, as from `normalized`. A batch pairs with the N queries.
     probabilities : array_like of shape (N, M, K) or (M, K)
-        What each hypothesis predicts for each query.
+        What each hypothesis predicts for each query. For one query, a mapping or a frame's index
+        may name the hypotheses.
 
     Returns
     -------
@@ -111,8 +111,8 @@ def count_plausibility(counts: Any) -> Floats:
            [1.   , 0.333],
            [0.072, 0.072]])
     """
-    counts = as_finite(counts, "counts", 0)
-    check_range(counts, "counts", 0, HUGE)
+    counts = as_floats(counts, "counts")
+    check_counts(counts)
     if counts.shape[-1:] != (2,):
         raise InputError(
             f"counts must have a last axis of two classes, but has shape {counts.shape}. "

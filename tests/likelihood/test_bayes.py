@@ -1,6 +1,7 @@
 """Posteriors and their predictions, against Bayes's rule at each vertex of the prior."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,3 +43,11 @@ def test_far_less_likely_hypotheses_decide_when_the_best_has_no_prior():
 def test_data_that_the_prior_rules_out():
     with pytest.raises(cr.TotalConflictError):
         likelihood.posterior([-np.inf, 0], [1, 0])
+
+
+def test_predictions_are_matched_to_the_hypotheses_by_label():
+    logs, rows = {"h2": -np.inf, "h1": 0}, {"h1": [0.75, 0.25], "h2": [0, 1]}
+    for given_rows in (rows, pd.DataFrame(rows).T):
+        assert likelihood.plausibility(likelihood.normalized(logs), given_rows).tolist() == [0.5, 0]
+        after = likelihood.posterior(logs, [0.5, 0.5])
+        assert likelihood.predictive(after, given_rows).lower_probability(0) == 0.75

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, log_expit
@@ -71,3 +72,10 @@ def test_coverage_and_covariance():
 def test_bad_input(call, message):
     with pytest.raises(cr.CredalError, match=message):
         call()
+
+
+def test_parameters_are_matched_by_label():
+    information = pd.DataFrame([[100, 0], [0, 1]], index=["b", "a"], columns=["b", "a"])
+    region = ConfidenceRegion(pd.Series({"a": 0, "b": 10}), information)
+    assert region.contains(pd.Series({"b": 10, "a": 2}))
+    assert not region.contains(pd.Series({"b": 12, "a": 0}))
