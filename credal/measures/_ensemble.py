@@ -1,0 +1,79 @@
+"""Uncertainty of a mixture, split into its members' own and their disagreement."""
+
+from typing import Any
+
+import numpy as np
+
+from credal import _solvers
+from credal._core.arrays import frozen
+from credal._core.errors import InputError
+from credal._core.results import Uncertainty
+from credal._core.threads import map_blocks
+from credal._core.types import Floats
+from credal._core.validation import as_distributions, as_finite, as_floats, entry_name, first_index
+from credal.measures._units import nats_per_unit
+
+
+def decompose_ensemble(probabilities: Any, *, weights: Any = None, base: float = 2) -> Uncertainty:
+    """Split the entropy of an ensemble's mean prediction.
+
+    The aleatoric part is the mean of the members' entropies. The rest, the mutual information
+    between the member and the outcome, is epistemic.
+
+    Parameters
+    ----------
+    probabilities : array_like of shape (N, M, K) or (M, K)
+        What each of M members predicts, for N rows or for one.
+    weights : array_like of shape (M,) or (N, M), optional
+        The members' weights, at any scale. By default they are equal.
+    base : float, default 2
+        The base of the logarithm.
+
+    Returns
+    -------
+    Uncertainty
+        Arrays of shape (N,), or floats for one row.
+
+    Examples
+    --------
+    >>> from credal import measures
+    >>> measures.decompose_ensemble([[0.5, 0.5], [0.5, 0.5]])
+    Uncertainty(total=1.0, aleatoric=1.0, epistemic=0.0)
+    >>> measures.decompose_ensemble([[1, 0], [0, 1]])
+    Uncertainty(total=1.0, aleatoric=0.0, epistemic=1.0)
+    """
+    given, unit = as_floats(probabilities, "probabilities", ndim=(2, 3)), nats_per_unit(base)
+    shares = np.atleast_2d(_shares(weights, given.shape[:-1], "probabilities"))
+    members = given if given.ndim == 3 else given[None]
+
+    def block(rows: slice) -> tuple[Floats, Floats]:
+        try:
+            p = as_distributions(members[rows], "probabilities")
+        except InputError:
+            as_distributions(given, "probabilities")  # names the entry by its place in the whole
+            raise
+        entropies = _solvers.entropy.entropies
+        own = entropies(frozen(p.reshape(-1, p.shape[2]))).reshape(p.shape[:2])
+        total = entropies(frozen(np.einsum("nm,nmk->nk", shares[rows], p)))
+        # Entropy is concave, so only rounding could put the mean above the total.
+        return total / unit, np.minimum(np.einsum("nm,nm->n", shares[rows], own), total) / unit
+
+    total, aleatoric = map_blocks(block, len(members), cost=4 * members.shape[1] * members.shape[2])
+    parts = total, aleatoric, total - aleatoric
+    return Uncertainty(*(parts if given.ndim == 3 else (part.item() for part in parts)))
+
+
+def _shares(weights: Any, shape: tuple[int, ...], name: str) -> Floats:
+    """Return weights of this shape, (M,) or (N, M), that sum to one over the members."""
+    if shape[-1] == 0:
+        raise InputError(f"{name} must hold at least one member")
+    values = np.ones(shape[-1]) if weights is None else as_finite(weights, "weights", 0)
+    if values.shape not in (shape, shape[-1:]):
+        raise InputError(
+            f"weights must have one value for each of the {shape[-1]} members of {name}, "
+            f"but has shape {values.shape}"
+        )
+    totals = values.sum(axis=-1, keepdims=True)
+    if not totals.all():
+        raise InputError(f"{entry_name('weights', first_index(totals == 0)[:-1])} is all zero")
+    return np.broadcast_to(values / totals, shape)

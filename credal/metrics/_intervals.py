@@ -1,0 +1,53 @@
+"""Scores for predicted intervals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.validation import as_finite, as_floats
+
+
+@dataclass(frozen=True)
+class IntervalReport:
+    """The share of the intervals that hold the truth, and their mean width."""
+
+    coverage: float
+    mean_width: float
+
+
+def interval_report(y: Any, intervals: Any) -> IntervalReport:
+    """Return how often the intervals hold the true value, and how wide they are.
+
+    Parameters
+    ----------
+    y : array_like of shape (N,)
+        The true values.
+    intervals : array_like of shape (N, 2)
+        The lower and upper ends, as ``predict_interval`` gives. Both belong to the interval, and
+        they may be infinite.
+
+    Returns
+    -------
+    IntervalReport
+        With ``coverage`` and ``mean_width``.
+
+    Examples
+    --------
+    >>> from credal import metrics
+    >>> metrics.interval_report([1, 5], [[0, 1], [2, 4]])
+    IntervalReport(coverage=0.5, mean_width=1.5)
+    """
+    truth, ends = as_finite(y, "y", ndim=(1, 2)), as_floats(intervals, "intervals")
+    if truth.size != len(truth) or ends.shape != (len(truth), 2) or not len(truth):
+        raise InputError(
+            "y must have shape (N,) and intervals (N, 2), with at least one row, but they have "
+            f"{truth.shape} and {ends.shape}"
+        )
+    truth, (low, high) = truth.ravel(), ends.T
+    if not (sound := (low <= high) & (low < np.inf) & (high > -np.inf)).all():
+        row = sound.argmin()
+        raise InputError(f"intervals[{row}] must run from low to high, but is {ends[row]}")
+    covered = (low <= truth) & (truth <= high)
+    return IntervalReport(float(covered.mean()), float((high - low).mean()))
