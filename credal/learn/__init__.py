@@ -1,7 +1,9 @@
 """scikit-learn estimators that predict sets, and the functions that reach them in a pipeline."""
 
+from credal.learn._conformal import ConformalClassifier, ConformalRegressor
 from credal.learn._discretizer import MDLDiscretizer
 from credal.learn._naive import NaiveCredalClassifier
+from credal.learn._null_set import NullSetClassifier
 from credal.learn._queries import select_queries
 from credal.learn._reliable import (
     ReliableClassifier,
@@ -10,14 +12,21 @@ from credal.learn._reliable import (
 )
 from credal.learn._routing import predict_credal_set, predict_set, predict_uncertainty
 from credal.learn._scoring import set_labels, set_scorer
+from credal.learn._utility_sets import UtilitySetClassifier
+from credal.learn._venn_abers import VennAbersClassifier
 from credal.learn._version_space import VersionSpaceClassifier
 
 __all__ = [
+    "ConformalClassifier",
+    "ConformalRegressor",
     "MDLDiscretizer",
     "NaiveCredalClassifier",
+    "NullSetClassifier",
     "ReliableClassifier",
     "ReliableForestClassifier",
     "ReliableParzenClassifier",
+    "UtilitySetClassifier",
+    "VennAbersClassifier",
     "VersionSpaceClassifier",
     "predict_credal_set",
     "predict_set",

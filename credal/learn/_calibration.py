@@ -109,7 +109,15 @@ def fit_and_hold_out(
     held[_stratified(order, encode_labels(y)[1], size) if stratify else order[:size]] = True
     train, held_out = np.flatnonzero(~held), np.flatnonzero(held)
     fitted = fresh_copy(estimator, random_state=random_state, n_jobs=n_jobs)
-    fitted.fit(take_rows(X, train), take_rows(y, train))
+    try:
+        fitted.fit(take_rows(X, train), take_rows(y, train))
+    except ValueError as error:
+        if hasattr(fitted, "predict_proba"):
+            error.add_note(
+                f"The estimator got {len(train)} of the {n_rows} rows, as the others are held out for "
+                "calibration. A rare class may have too few rows among them."
+            )
+        raise
     return fitted, take_rows(X, held_out), take_rows(y, held_out)
 
 

@@ -1,0 +1,85 @@
+"""Full conformal ranks for any estimator, by refitting it with each query in each class."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import _num_samples
+
+from credal._core.errors import InputError, IntractableError
+from credal._core.threads import progress
+from credal._core.types import Ints
+from credal.learn._calibration import take_rows
+from credal.learn._conformal.scores import class_scores
+from credal.learn._targets import classes_array
+
+MAX_REFITS = 100_000
+
+
+@dataclass(frozen=True)
+class Refitter:
+    """The training rows, and how to score them together with one more.
+
+    `order` is a random permutation of the n + 1 rows, in which the query is number n. It keeps the
+    query exchangeable with the others where the estimator depends on row order, as a forest does.
+    """
+
+    model: Any
+    nonconformity: Any
+    X: Any
+    labels: Ints
+    classes: list[Any]
+    order: Ints
+    n_jobs: int | None
+
+    def count_below(self, X: Any, *, by_class: bool) -> Ints:
+        """Return how many training rows score less than each query, once it joins each class."""
+        n_queries, n_classes = _num_samples(X), len(self.classes)
+        if n_queries * n_classes > MAX_REFITS:
+            raise IntractableError(
+                f"method='full' would refit the estimator {n_queries * n_classes:,} times, and the "
+                f"limit is {MAX_REFITS:,}. Use method='split' or nonconformity='nearest_neighbor'"
+            )
+        class_scores(self.nonconformity, self.model, X, self.classes)  # the model checks X
+        stacked, n = _stack(self.X, X), len(self.labels)
+        below = Parallel(self.n_jobs)(
+            delayed(self._refit)(take_rows(stacked, self.order + i * (self.order == n)), by_class)
+            for i in progress(range(n_queries), n_queries, "queries")
+        )
+        return np.array(below, np.intp).reshape(n_queries, n_classes)
+
+    def _refit(self, X: Any, by_class: bool) -> list[int]:
+        names, query, below = classes_array(self.classes), self.order.argmax(), []
+        for k in range(len(names)):
+            labels = np.append(self.labels, k)[self.order]
+            model = clone(self.model).fit(X, names[labels])
+            scores = class_scores(self.nonconformity, model, X, self.classes)
+            own = scores[np.arange(len(labels)), labels]
+            below.append(int(((own[labels == k] if by_class else own) < own[query]).sum()))
+        return below
+
+
+def _stack(top: Any, bottom: Any) -> Any:
+    """Return the rows of both, in the container that they came in."""
+    frames = [nw.from_native(x, pass_through=True, allow_series=True) for x in (top, bottom)]
+    if all(isinstance(x, nw.DataFrame) for x in frames):
+        return nw.concat([frames[0], frames[1][:, list(frames[0].columns)]]).to_native()
+    if all(isinstance(x, nw.Series) for x in frames):
+        joined = nw.concat([x.alias("x").to_frame() for x in frames])
+        return joined["x"].alias(frames[0].name).to_native()
+    if any(isinstance(x, nw.DataFrame) for x in frames):
+        raise InputError(
+            "method='full' joins X to the training rows, so both must be frames or neither, "
+            f"but they are {type(bottom).__name__} and {type(top).__name__}"
+        )
+    if sparse.issparse(top) or sparse.issparse(bottom):
+        return sparse.vstack(
+            [x if sparse.issparse(x) else np.asarray(x) for x in (top, bottom)], "csr"
+        )
+    if isinstance(top, list | tuple):
+        return [*top, *bottom]
+    return np.concatenate([top, bottom])

@@ -1,0 +1,71 @@
+"""Nonconformity scores: how strange each class would be as the label of each row."""
+
+from typing import Any
+
+import numpy as np
+
+from credal._core.class_labels import plain_label
+from credal._core.errors import InputError
+from credal._core.tolerances import ROUNDING
+from credal._core.types import Floats
+from credal._core.validation import as_floats, check_range, first_index
+
+
+def class_scores(nonconformity: Any, model: Any, X: Any, classes: list[Any]) -> Floats:
+    """Return the (N, K) scores under a fitted model, which may lack some of the classes."""
+    if nonconformity == "lac":
+        return 1 - class_probabilities(model, X, classes)
+    if nonconformity == "aps":
+        return _mass_ahead(class_probabilities(model, X, classes))
+    if nonconformity == "nearest_neighbor":
+        return _spread(model.scores(X), "the scores", model, classes, np.inf)
+    name = "nonconformity(estimator, X)"
+    scores = _spread(nonconformity(model, X), name, model, classes, np.inf)
+    if np.isnan(scores).any():
+        row, column = first_index(np.isnan(scores))
+        raise InputError(f"{name} is NaN for row {row} and class {classes[column]!r}")
+    return scores
+
+
+def class_probabilities(model: Any, X: Any, classes: list[Any]) -> Floats:
+    """Return the model's (N, K) probabilities, with 0 for a class that it has not seen."""
+    probabilities = _spread(model.predict_proba(X), "predict_proba(X)", model, classes, 0.0)
+    check_range(probabilities, "predict_proba(X)", 0, 1, slack=ROUNDING)
+    return probabilities
+
+
+def known_classes(model: Any) -> list[Any]:
+    """Return the labels of a fitted model's columns."""
+    if not hasattr(model, "classes_"):
+        raise InputError(f"estimator must be a classifier, with classes_, but is {model!r}")
+    if any(isinstance(label, np.ndarray) for label in model.classes_):
+        raise InputError("estimator must predict one label a row, but has several outputs")
+    return [plain_label(label) for label in model.classes_]
+
+
+def _spread(values: Any, name: str, model: Any, classes: list[Any], fill: float) -> Floats:
+    """Move the model's columns to the places of their labels among the classes."""
+    known, array = known_classes(model), as_floats(values, name)
+    if array.ndim != 2 or array.shape[1] != len(known):
+        raise InputError(
+            f"{name} must have a column for each of the estimator's {len(known)} classes, "
+            f"but has shape {array.shape}"
+        )
+    if known == classes:
+        return array
+    position = {label: k for k, label in enumerate(classes)}
+    spread = np.full((len(array), len(classes)), fill)
+    spread[:, [position[label] for label in known]] = array
+    return spread
+
+
+def _mass_ahead(probabilities: Floats) -> Floats:
+    """Return the total probability of the classes that are strictly more probable than each."""
+    order = np.argsort(-probabilities, axis=1)
+    ranked = np.take_along_axis(probabilities, order, axis=1)
+    ahead = np.zeros(ranked.shape)
+    # A tied class takes the score of the first of its run, so that the labels' order is idle.
+    ahead[:, 1:] = ranked[:, :-1].cumsum(axis=1) * (ranked[:, 1:] < ranked[:, :-1])
+    scores = np.empty(ranked.shape)
+    np.put_along_axis(scores, order, np.maximum.accumulate(ahead, axis=1), axis=1)
+    return scores
