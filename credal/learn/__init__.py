@@ -2,6 +2,7 @@
 
 from credal.learn._conformal import ConformalClassifier, ConformalRegressor
 from credal.learn._discretizer import MDLDiscretizer
+from credal.learn._ensemble import CredalEnsembleClassifier
 from credal.learn._naive import NaiveCredalClassifier
 from credal.learn._null_set import NullSetClassifier
 from credal.learn._queries import select_queries
@@ -19,6 +20,7 @@ from credal.learn._version_space import VersionSpaceClassifier
 __all__ = [
     "ConformalClassifier",
     "ConformalRegressor",
+    "CredalEnsembleClassifier",
     "MDLDiscretizer",
     "NaiveCredalClassifier",
     "NullSetClassifier",

@@ -1,0 +1,80 @@
+"""The credal forest against the plain forest: quality of the sets, speed and memory."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import KFold
+
+from benchmarks.harness import one_thread, peak_megabytes, print_table, seconds
+from credal import learn, metrics
+from tests.shared_data import classification_table
+
+TABLES = ("vote", "soybean", "car", "tic-tac-toe")
+N_QUERIES = 100_000
+
+
+def quality(name: str, seed: int, **settings: object) -> list[float]:
+    """Return the columns of the first table, from 5-fold cross-validation."""
+    frame, target = classification_table(name)
+    X, y = pd.get_dummies(frame).to_numpy(float), target.cat.codes.to_numpy()
+    classes = np.unique(y)
+    sets, wrong, trims = np.zeros((len(y), len(classes)), bool), np.empty(len(y), bool), []
+    for train, test in KFold(5, shuffle=True, random_state=seed).split(X):
+        model = learn.CredalEnsembleClassifier(random_state=seed).set_params(**settings)
+        model.fit(X[train], y[train])
+        sets[np.ix_(test, classes.searchsorted(model.classes_))] = model.predict_set(X[test])
+        wrong[test] = model.estimator_.predict(X[test]) != y[test]  # the plain forest
+        trims.append(model.trim_)
+    report = metrics.set_report(y, sets, classes=classes)
+    caught = (sets[wrong].sum(axis=1) > 1).mean() if wrong.any() else np.nan
+    return [1 - wrong.mean(), report.u65, caught, report.determinacy, float(np.mean(trims))]
+
+
+def quality_rows(names: Sequence[str], n_seeds: int) -> Iterator[list[object]]:
+    """Yield a row for each table, and their mean."""
+    rows = []
+    for name in names:
+        rows.append(np.nanmean([quality(name, seed) for seed in range(n_seeds)], axis=0))
+        yield [name, *(f"{value:.3f}" for value in rows[-1])]
+    yield ["mean", *(f"{value:.3f}" for value in np.nanmean(rows, axis=0))]
+
+
+def speed(n_classes: int) -> list[object]:
+    """Return the times and the memory of 100,000 queries."""
+    X, y = make_classification(
+        2000 + N_QUERIES, n_informative=10, n_classes=n_classes, random_state=0
+    )
+    forest = RandomForestClassifier(random_state=0).fit(X[:2000], y[:2000])
+    model = learn.CredalEnsembleClassifier(random_state=0).fit(X[:2000], y[:2000])
+    ours = partial(model.predict_set, X[2000:])
+    plain, credal = seconds(partial(forest.predict_proba, X[2000:]), 2), seconds(ours, 2)
+    return [n_classes, plain, credal, credal / plain, peak_megabytes(ours)]
+
+
+def main() -> None:
+    """Print the tables."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("quality", "speed"))
+    parser.add_argument("--tables", nargs="+", default=TABLES)
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    with one_thread():
+        if options.only != "speed":
+            print_table(
+                ["table", "forest's accuracy", "u65", "errors caught", "determinacy", "trim"],
+                quality_rows(options.tables, options.seeds),
+            )
+        if options.only != "quality":
+            print_table(
+                ["classes", "predict_proba, s", "predict_set, s", "ratio", "peak MB"],
+                map(speed, (2, 5, 20)),
+            )
+
+
+if __name__ == "__main__":
+    main()

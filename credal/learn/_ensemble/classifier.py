@@ -1,0 +1,302 @@
+"""The classifier whose credal set spans the members of an ensemble."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import _num_samples, check_is_fitted
+
+from credal import measures
+from credal._core.errors import InputError, warn
+from credal._core.results import Uncertainty
+from credal._core.threads import map_blocks
+from credal._core.types import Floats, Mask
+from credal._core.validation import as_number, as_option
+from credal._sets.base import CredalSet
+from credal._sets.hull import ConvexHull
+from credal._sets.intervals import ProbabilityIntervals
+from credal.learn._ensemble.members import Members, Votes, has_members, layers
+from credal.learn._ensemble.training import Rows, Trainer, as_list
+from credal.learn._ensemble.trimming import Spread, least_good_trim
+from credal.learn._targets import classes_array, read_targets, sorted_classes
+from credal.learn._wrapping import copy_features, is_frozen, require_method, thawed, with_input_tags
+
+
+class CredalEnsembleClassifier(ClassifierMixin, BaseEstimator):
+    """Answer with several classes where the members of an ensemble disagree.
+
+    A row's credal set spans the members' mean prediction and the members nearest to it.
+
+    Parameters
+    ----------
+    estimator : estimator or list of estimators, optional
+        By default ``RandomForestClassifier()``. The members are those of a forest or a
+        ``BaggingClassifier``, which may end a ``Pipeline``, or the models of a list. Any other
+        classifier with ``predict_proba`` is fitted to 30 bootstrap samples. X reaches them
+        untouched. A ``FrozenEstimator`` is not refitted: give `fit` rows that it has not seen.
+    trim : float in [0, 1) or "auto", default="auto"
+        The share of the members to drop for each row, the farthest from the mean first. Members
+        as near as one that stays also stay. ``"auto"`` is the least trim whose u65 is within 0.02
+        of the best, on rows out of bag, or else held out from a second fit.
+    smoothing : float, default=1.0
+        The weight, in rows, of a prior that is added to the counts in a tree's leaf. The prior is
+        the mean of the members' predictions for the row and of one uniform prediction. Members
+        that are not trees are left as they are.
+    representation : {"hull", "intervals"}, default="hull"
+        The convex hull of what is left, or the bounds on each class, which give larger sets.
+    random_state : int or RandomState, optional
+        It draws rows. If given, it replaces the estimator's, with a different seed for each model
+        of a list.
+    n_jobs : int, optional
+        If given, it replaces the estimator's.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The classes, sorted. A member gives probability 0 to those that it never saw.
+    estimator_ : estimator or list of estimators
+        The fitted forest or bagging ensemble, or else the list of members.
+    trim_ : float
+        The trim in use.
+    n_features_in_ : int
+        The number of columns, if the estimator knows it.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from credal import learn
+    >>> X, y = [[-1], [0], [0], [1]] * 20, ["low", "low", "high", "high"] * 20
+    >>> model = learn.CredalEnsembleClassifier(random_state=0).fit(X, y)
+    >>> learn.set_labels(model.predict_set([[-1], [0], [1]]), model.classes_)
+    [('low',), ('high', 'low'), ('high',)]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        trim: float | str = "auto",
+        smoothing: float = 1.0,
+        representation: str = "hull",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.trim = trim
+        self.smoothing = smoothing
+        self.representation = representation
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the members that are not frozen, and choose the trim.
+
+        Parameters
+        ----------
+        X : whatever the estimator takes, with N rows
+            The features.
+        y : array-like of shape (N,)
+            The classes.
+        sample_weight : array-like of shape (N,), optional
+            How many rows each row stands for. These are counts, so their scale matters.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> learn.CredalEnsembleClassifier().fit([[0], [9]] * 20, ["a", "b"] * 20).trim_
+        0.0
+        """
+        self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
+        trim = _read_trim(self.trim)
+        smoothing = as_number(self.smoothing, "smoothing", 0)
+        self._form = as_option(self.representation, "representation", ("hull", "intervals"))
+        template = _checked(self._template())
+        rows = _read_rows(template, X, y, sample_weight)
+        rng = check_random_state(self.random_state)
+        trainer = Trainer(template, smoothing, self.random_state, self.n_jobs, rng)
+        self._members, draws = trainer.fit(rows)
+        if trim is None:
+            # Two members are equally far from their mean, so no trim drops either.
+            trial = trainer.trial(rows, self._members, draws) if len(self._members) > 2 else None
+            trim = 0.0 if trial is None else self._choose_trim(*trial)
+        self.trim_, self.estimator_ = trim, self._members.fitted
+        copy_features(self, as_list(self.estimator_)[0])
+        self.classes_ = classes_array(rows.classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of greatest `predict_proba`, which is always in `predict_set`.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.CredalEnsembleClassifier().fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict([[1], [7]]).tolist()
+        ['a', 'b']
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the (N, K) mean of all the smoothed members, which lies in the credal set.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.CredalEnsembleClassifier().fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_proba([[1]]).round(2)
+        array([[1., 0.]])
+        """
+        return self._map(lambda spread: spread.means, X)
+
+    def predict_set(self, X: Any) -> Mask:
+        """Return `decision.maximal` of `predict_credal_set`, without holding all the sets at once.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.CredalEnsembleClassifier().fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_set([[1]])
+        array([[ True, False]])
+        """
+        return self._map(lambda spread: spread.sets(self.trim_, self._form), X)
+
+    def predict_credal_set(self, X: Any) -> CredalSet:
+        """Return a batch with a credal set for each row. A hull takes (M + 1) K numbers a row.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.CredalEnsembleClassifier().fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_credal_set([[1], [7]]).lower_probability("a").round(2)
+        array([1., 0.])
+        """
+        check_is_fitted(self)
+        outcomes = self._members.classes
+        if self._form == "hull":
+            points = self._map(lambda spread: spread.hull(self.trim_, padded=True), X)
+            return ConvexHull(points, outcomes=outcomes)
+        bounds = self._map(lambda spread: np.stack(spread.bounds(self.trim_), axis=1), X)
+        return ProbabilityIntervals(bounds[:, 0], bounds[:, 1], outcomes=outcomes)
+
+    def predict_uncertainty(self, X: Any) -> Uncertainty:
+        """Return `measures.decompose_ensemble` of all the smoothed members, in bits.
+
+        The total is the entropy of `predict_proba`, the aleatoric part is the members' mean
+        entropy, and the epistemic part is their mutual information, 0 for an ensemble of one.
+        Nothing is trimmed, so that the dissent of a few members still ranks the rows. For upper
+        and lower entropy, call `measures.decompose` on `predict_credal_set`.
+
+        Examples
+        --------
+        >>> from sklearn.dummy import DummyClassifier
+        >>> from credal import learn
+        >>> members = [DummyClassifier(strategy="constant", constant=c) for c in "ab"]
+        >>> model = learn.CredalEnsembleClassifier(members).fit([[0], [9]], ["a", "b"])
+        >>> model.predict_uncertainty([[1]])
+        Uncertainty(total=array([1.]), aleatoric=array([0.]), epistemic=array([1.]))
+        """
+        parts = self._map(lambda s: np.column_stack(measures.decompose_ensemble(s.points)), X)
+        return Uncertainty(*parts.T.copy())
+
+    def _choose_trim(self, members: Members, rows: Rows, unseen: Mask) -> float:
+        def utilities(spread: Spread, block: slice) -> Floats:
+            return spread.utilities(rows.labels[block], self._form)
+
+        return least_good_trim(_map_rows(utilities, members, rows.X, unseen), rows.weights)
+
+    def _map(self, function: Callable[[Spread], np.ndarray], X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return _map_rows(lambda spread, _: function(spread), self._members, X)
+
+    def _template(self) -> Any:
+        if isinstance(self.estimator, list | tuple):
+            return list(self.estimator)
+        return RandomForestClassifier() if self.estimator is None else self.estimator
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        own = super().__sklearn_tags__()
+        tags, *others = [with_input_tags(own, model) for model in as_list(self._template())] or [
+            own
+        ]
+        for other in others:
+            tags.input_tags.sparse &= other.input_tags.sparse
+            tags.input_tags.allow_nan &= other.input_tags.allow_nan
+            tags.input_tags.positive_only |= other.input_tags.positive_only
+        return tags
+
+
+def _map_rows(
+    function: Callable[[Spread, slice], np.ndarray],
+    members: Members,
+    X: Any,
+    present: Mask | None = None,
+) -> np.ndarray:
+    """Join what the function makes of each block of rows, given also its place in X."""
+
+    def answer(votes: Votes, start: int) -> np.ndarray:
+        def block(rows: slice) -> np.ndarray:
+            place = slice(start + rows.start, start + rows.stop)
+            heard = np.ones(votes.entries[rows].shape, bool) if present is None else present[place]
+            return function(Spread.of(votes.points(rows, heard), heard), place)
+
+        return map_blocks(block, len(votes.entries), cost=4 * len(members) * len(members.classes))
+
+    results: list[np.ndarray] = []
+    for votes in members.votes(X):
+        results.append(answer(votes, sum(map(len, results))))
+    return results[0] if len(results) == 1 else np.concatenate(results)
+
+
+def _read_trim(trim: Any) -> float | None:
+    """Return the share, or None for "auto"."""
+    if isinstance(trim, str) and trim == "auto":
+        return None
+    if isinstance(trim, str) or not 0 <= (share := as_number(trim, "trim")) < 1:
+        raise InputError(f'trim must be "auto" or a share in [0, 1), but is {trim!r}')
+    return share
+
+
+def _checked(template: Any) -> Any:
+    if not as_list(template):
+        raise InputError("estimator is an empty list, and an ensemble needs at least one member")
+    for model in as_list(template):
+        require_method(thawed(model), "predict_proba", "RandomForestClassifier")
+    if is_frozen(template) and not has_members(template):
+        warn(
+            f"a frozen {type(layers(template)[-1]).__name__} is an ensemble of one, which never "
+            "disagrees. Pass a forest, a BaggingClassifier or a list of frozen models"
+        )
+        return [template]
+    return template
+
+
+def _read_rows(template: Any, X: Any, y: Any, sample_weight: Any) -> Rows:
+    """Return the rows that have weight, with the classes of y and of the frozen models."""
+    n_rows = _num_samples(X)
+    if n_rows == 0:
+        raise InputError("X has 0 rows, and fit needs at least one")
+    targets = read_targets(y, sample_weight, n_rows, None)
+    adopted = [model for model in as_list(template) if any(map(is_frozen, layers(model)))]
+    known: list[Any] = []
+    for model in adopted:
+        fitted = layers(model)[-1]
+        check_is_fitted(fitted)
+        if getattr(fitted, "n_outputs_", 1) != 1:
+            raise InputError(f"estimator must have one output, but has {fitted.n_outputs_}")
+        known.extend(fitted.classes_)
+    classes = sorted_classes(known + (targets.classes if adopted != as_list(template) else []))
+    position = {label: k for k, label in enumerate(classes)}
+    for label in targets.classes:
+        if label not in position:
+            raise InputError(f"y holds {label!r}, but the fitted estimator knows only {classes}")
+    labels = np.array([position[label] for label in targets.classes])[targets.labels]
+    rows = Rows(X, classes, labels, targets.weights, sample_weight is not None)
+    return rows if rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
