@@ -114,8 +114,8 @@ def fit_and_hold_out(
     except ValueError as error:
         if hasattr(fitted, "predict_proba"):
             error.add_note(
-                f"The estimator got {len(train)} of the {n_rows} rows, as the others are held out for "
-                "calibration. A rare class may have too few rows among them."
+                f"The estimator got {len(train)} of the {n_rows} rows, as the others are held out "
+                "for calibration. A rare class may have too few rows among them."
             )
         raise
     return fitted, take_rows(X, held_out), take_rows(y, held_out)

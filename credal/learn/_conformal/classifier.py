@@ -125,7 +125,7 @@ class ConformalClassifier(ClassifierMixin, BaseEstimator):
         10
         """
         for name in ("classes_", "thresholds_", "calibration_scores_"):
-            vars(self).pop(name, None)  # a failed fit must not leave half of an old model
+            self.__dict__.pop(name, None)  # a failed fit must not leave half of an old model
         template = self._checked_template()
         self._nonconformity, self._by_class = self.nonconformity, bool(self.class_conditional)
         targets = read_targets(y, None, count_rows(X, y), None)

@@ -83,5 +83,6 @@ def _least(distances: Floats, where: Any) -> Floats:
 def _ratios(nearest: Floats) -> Floats:
     """Divide the distance to each class by the least distance to another."""
     padded = np.column_stack([nearest, np.full(len(nearest), np.inf)])
-    first, second = np.partition(padded, 1, axis=1)[:, :2].T[..., None]
+    ranked = np.partition(padded, 1, axis=1)
+    first, second = ranked[:, :1], ranked[:, 1:2]
     return ratio(nearest, np.where(nearest == first, second, first))

@@ -84,7 +84,7 @@ class ConformalRegressor(RegressorMixin, BaseEstimator):
         >>> len(model.calibration_scores_), model.threshold_
         (10, 0.0)
         """
-        vars(self).pop("threshold_", None)  # a failed fit must not leave half of an old model
+        self.__dict__.pop("threshold_", None)  # a failed fit must not leave half of an old model
         as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
         require_method(self.estimator, "predict", "LinearRegression")
         count_rows(X, y)
