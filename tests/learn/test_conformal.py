@@ -194,3 +194,14 @@ def test_too_many_refits_are_refused():
 def test_scikit_learn_conventions(model):
     results = check_estimator(model, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_the_full_method_joins_frames_by_column_label():
+    frame = pd.DataFrame(X, columns=[3, 2, 1, 0])
+    model = ConformalClassifier(GaussianNB(), method="full", random_state=0)
+    expected = model.fit(X, Y).predict_p_values(X[60:62])
+    assert (model.fit(frame, Y).predict_p_values(frame[60:62]) == expected).all()
+    with pytest.raises(InputError, match="lacks the column 3"):
+        model.predict_set(frame[:1].rename(columns={3: 9}))
+    with pytest.raises(InputError, match="frames or neither"):
+        model.predict_set(X[:1])

@@ -67,7 +67,10 @@ def _stack(top: Any, bottom: Any) -> Any:
     """Return the rows of both, in the container that they came in."""
     frames = [nw.from_native(x, pass_through=True, allow_series=True) for x in (top, bottom)]
     if all(isinstance(x, nw.DataFrame) for x in frames):
-        return nw.concat([frames[0], frames[1][:, list(frames[0].columns)]]).to_native()
+        wanted, given = (list(x.columns) for x in frames)
+        if missing := [name for name in wanted if name not in given]:
+            raise InputError(f"X lacks the column {missing[0]!r}, which the training rows have")
+        return nw.concat([frames[0], frames[1][:, list(map(given.index, wanted))]]).to_native()
     if all(isinstance(x, nw.Series) for x in frames):
         joined = nw.concat([x.alias("x").to_frame() for x in frames])
         return joined["x"].alias(frames[0].name).to_native()
