@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import KFold
 
 from benchmarks.harness import one_thread, peak_megabytes, print_table, seconds
@@ -18,15 +17,19 @@ TABLES = ("vote", "soybean", "car", "tic-tac-toe")
 N_QUERIES = 100_000
 
 
-def quality(name: str, seed: int, **settings: object) -> list[float]:
-    """Return the columns of the first table, from 5-fold cross-validation."""
+def load(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return a table with its nominal columns one-hot encoded."""
     frame, target = classification_table(name)
-    X, y = pd.get_dummies(frame).to_numpy(float), target.cat.codes.to_numpy()
+    return pd.get_dummies(frame).to_numpy(float), target.cat.codes.to_numpy()
+
+
+def quality(name: str, seed: int) -> list[float]:
+    """Return the columns of the first table, from 5-fold cross-validation."""
+    X, y = load(name)
     classes = np.unique(y)
     sets, wrong, trims = np.zeros((len(y), len(classes)), bool), np.empty(len(y), bool), []
     for train, test in KFold(5, shuffle=True, random_state=seed).split(X):
-        model = learn.CredalEnsembleClassifier(random_state=seed).set_params(**settings)
-        model.fit(X[train], y[train])
+        model = learn.CredalEnsembleClassifier(random_state=seed).fit(X[train], y[train])
         sets[np.ix_(test, classes.searchsorted(model.classes_))] = model.predict_set(X[test])
         wrong[test] = model.estimator_.predict(X[test]) != y[test]  # the plain forest
         trims.append(model.trim_)
@@ -44,16 +47,24 @@ def quality_rows(names: Sequence[str], n_seeds: int) -> Iterator[list[object]]:
     yield ["mean", *(f"{value:.3f}" for value in np.nanmean(rows, axis=0))]
 
 
-def speed(n_classes: int) -> list[object]:
-    """Return the times and the memory of 100,000 queries."""
-    X, y = make_classification(
-        2000 + N_QUERIES, n_informative=10, n_classes=n_classes, random_state=0
+def speed(name: str | int) -> list[object]:
+    """Return the times and the memory of 100,000 queries, on a table or on that many classes."""
+    if isinstance(name, str):
+        X, y = load(name)
+        queries = X[np.random.default_rng(0).integers(len(X), size=N_QUERIES)]
+    else:
+        X, y = make_classification(
+            2000 + N_QUERIES, n_informative=10, n_classes=name, random_state=0
+        )
+        X, y, queries = X[:2000], y[:2000], X[2000:]
+    model = learn.CredalEnsembleClassifier(random_state=0).fit(X, y)
+    forest, ours = (
+        partial(model.estimator_.predict_proba, queries),
+        partial(model.predict_set, queries),
     )
-    forest = RandomForestClassifier(random_state=0).fit(X[:2000], y[:2000])
-    model = learn.CredalEnsembleClassifier(random_state=0).fit(X[:2000], y[:2000])
-    ours = partial(model.predict_set, X[2000:])
-    plain, credal = seconds(partial(forest.predict_proba, X[2000:]), 2), seconds(ours, 2)
-    return [n_classes, plain, credal, credal / plain, peak_megabytes(ours)]
+    plain, credal = seconds(forest, 2), seconds(ours, 2)
+    label = name if isinstance(name, str) else "synthetic"
+    return [label, len(model.classes_), plain, credal, credal / plain, peak_megabytes(ours)]
 
 
 def main() -> None:
@@ -71,8 +82,8 @@ def main() -> None:
             )
         if options.only != "quality":
             print_table(
-                ["classes", "predict_proba, s", "predict_set, s", "ratio", "peak MB"],
-                map(speed, (2, 5, 20)),
+                ["data", "classes", "predict_proba, s", "predict_set, s", "ratio", "peak MB"],
+                map(speed, ("vote", "soybean", 2, 20)),
             )
 
 

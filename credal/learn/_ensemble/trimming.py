@@ -7,7 +7,7 @@ import numpy as np
 
 from credal import _solvers, decision
 from credal._core.arrays import frozen
-from credal._core.tolerances import TIE
+from credal._core.tolerances import TIE, summing_noise
 from credal._core.types import Floats, Ints, Mask
 from credal._core.utilities import utility_table
 from credal._sets.intervals import ProbabilityIntervals
@@ -50,7 +50,8 @@ class Spread:
         """Return the maximal classes (N, K)."""
         if representation == "intervals":
             return decision.maximal(ProbabilityIntervals(*self.bounds(trim)))
-        slack = frozen(np.full(self.means.shape[1], TIE / 2))
+        size = self.means.shape[1]
+        slack = frozen(np.full(size, TIE + summing_noise(size)))  # as in decision.maximal
         return _solvers.hulls.undominated(self.hull(trim), slack)
 
     def utilities(self, labels: Ints, representation: str) -> Floats:
