@@ -14,6 +14,7 @@ from credal import learn, metrics
 from tests.shared_data import classification_table
 
 TABLES = ("vote", "soybean", "car", "tic-tac-toe")
+SPEED_CASES: tuple[str | int, ...] = ("vote", "soybean", 2, 20)
 N_QUERIES = 100_000
 
 
@@ -83,7 +84,7 @@ def main() -> None:
         if options.only != "quality":
             print_table(
                 ["data", "classes", "predict_proba, s", "predict_set, s", "ratio", "peak MB"],
-                map(speed, ("vote", "soybean", 2, 20)),
+                map(speed, SPEED_CASES),
             )
 
 
