@@ -1,6 +1,7 @@
 """Rules that say which acts are worth considering under a credal set."""
 
 from credal.decision._admissible import e_admissible
+from credal.decision._best_set import best_set
 from credal.decision._dominance import (
     dominance_degree,
     dominance_graph,
@@ -10,6 +11,7 @@ from credal.decision._dominance import (
 from credal.decision._scores import gamma_maximax, gamma_maximin, hurwicz, minimax_regret
 
 __all__ = [
+    "best_set",
     "dominance_degree",
     "dominance_graph",
     "e_admissible",

@@ -1,0 +1,175 @@
+"""Sets of greatest expected utility, from any model's probabilities."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import _num_samples, check_is_fitted
+
+from credal._core.class_labels import plain_label
+from credal._core.errors import InputError, warn
+from credal._core.types import Floats, Mask
+from credal._core.utilities import Utility, as_utility, utility_table
+from credal._core.validation import as_distributions
+from credal.decision._best_set import best_prefixes
+from credal.learn._hierarchy import best_nodes, node_sets
+from credal.learn._targets import read_targets
+from credal.learn._wrapping import (
+    copy_features,
+    fresh_copy,
+    is_frozen,
+    require_method,
+    thawed,
+    with_input_tags,
+)
+
+
+class UtilitySetClassifier(ClassifierMixin, BaseEstimator):
+    """Predict the set of classes of greatest expected utility under a model's probabilities.
+
+    It takes the probabilities at their word, so its sets show noise, and not the model's ignorance.
+
+    Parameters
+    ----------
+    estimator : classifier with ``predict_proba``
+        X reaches it untouched. A fitted one inside a ``FrozenEstimator`` is left as it is.
+    utility : {"u65", "u80", "discounted", "f1", "recall"} or callable, default="u65"
+        What a set that holds the true class is worth, by its size, as in `decision.best_set`.
+    hierarchy : networkx.DiGraph, optional
+        A tree, or any graph without a cycle, with edges from parent to child and the classes as
+        leaves. Each set is then the classes under one node. Leaves that are not classes of the
+        model are ignored.
+    random_state : int or RandomState, optional
+        If given, it replaces the estimator's.
+    n_jobs : int, optional
+        If given, it replaces the estimator's.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The classes, in the estimator's order.
+    estimator_ : estimator
+        The fitted model.
+    n_features_in_ : int
+        The number of columns, if the estimator counts them.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from credal import learn
+    >>> model = learn.UtilitySetClassifier(LogisticRegression())
+    >>> model = model.fit([[-1], [1]] * 10, ["low", "high"] * 10)
+    >>> learn.set_labels(model.predict_set([[-1], [0], [1]]), model.classes_)
+    [('low',), ('high', 'low'), ('high',)]
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        utility: Utility = "u65",
+        hierarchy: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.utility = utility
+        self.hierarchy = hierarchy
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
+        """Fit a copy of the estimator, or check that a frozen one knows the labels.
+
+        Parameters
+        ----------
+        X : whatever the estimator takes
+            N rows.
+        y : array-like of shape (N,)
+            The classes.
+        sample_weight : array-like of shape (N,), optional
+            Passed to the estimator's ``fit``.
+        **fit_params
+            Passed there too.
+
+        Examples
+        --------
+        >>> from sklearn.dummy import DummyClassifier
+        >>> model = UtilitySetClassifier(DummyClassifier())
+        >>> model.fit([[0], [0]], ["a", "b"], sample_weight=[9, 1]).predict_set([[0]])
+        array([[ True, False]])
+        """
+        vars(self).pop("classes_", None)  # a failed fit must not leave half of an old model
+        require_method(self.estimator, "predict_proba", "LogisticRegression")
+        utility = as_utility(self.utility)
+        if sample_weight is not None:
+            fit_params["sample_weight"] = sample_weight
+        model = fresh_copy(self.estimator, random_state=self.random_state, n_jobs=self.n_jobs)
+        if is_frozen(model):
+            check_is_fitted(thawed(model))
+            read_targets(y, None, _num_samples(X), list(map(plain_label, model.classes_)))
+            if fit_params:
+                warn(f"{', '.join(fit_params)} is ignored, as a FrozenEstimator is not refitted")
+        else:
+            model.fit(X, y, **fit_params)
+        if isinstance(model.classes_, list) and any(map(np.ndim, model.classes_)):
+            raise InputError(f"y must hold one label a row, but has {len(model.classes_)} columns")
+        classes = list(map(plain_label, model.classes_))
+        self._worth = utility_table(utility, len(classes))
+        self._sets = None if self.hierarchy is None else node_sets(self.hierarchy, classes)
+        copy_features(self, model)
+        self.estimator_, self.classes_ = model, np.asarray(model.classes_)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the estimator's (N, K) probabilities, checked and in float64.
+
+        Examples
+        --------
+        >>> from sklearn.dummy import DummyClassifier
+        >>> UtilitySetClassifier(DummyClassifier()).fit([[0]] * 4, [*"aaab"]).predict_proba([[0]])
+        array([[0.75, 0.25]])
+        """
+        check_is_fitted(self)
+        name = "estimator.predict_proba(X)"
+        probabilities = as_distributions(self.estimator_.predict_proba(X), name, ndim=(2,))
+        if probabilities.shape[1] != len(self.classes_):
+            raise InputError(
+                f"{name} has {probabilities.shape[1]} columns for {len(self.classes_)} classes"
+            )
+        return probabilities
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's most probable class. Only under a hierarchy can the set lack it.
+
+        Examples
+        --------
+        >>> from sklearn.dummy import DummyClassifier
+        >>> UtilitySetClassifier(DummyClassifier()).fit([[0]] * 3, [*"abb"]).predict([[0]]).tolist()
+        ['b']
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_set(self, X: Any) -> Mask:
+        """Return each row's best set, as an (N, K) mask over ``classes_``. Ties go to the smaller.
+
+        Examples
+        --------
+        >>> from sklearn.dummy import DummyClassifier
+        >>> UtilitySetClassifier(DummyClassifier()).fit([[0]] * 5, [*"aabbb"]).predict_set([[0]])
+        array([[ True,  True]])
+        """
+        probabilities = self.predict_proba(X)
+        if self._sets is None:
+            return best_prefixes(probabilities, self._worth)
+        return best_nodes(probabilities, self._worth, self._sets)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self.estimator)
