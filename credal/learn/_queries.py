@@ -56,7 +56,16 @@ def _dominance(model: Any, X: Any) -> Floats:
     try:
         estimator, X = unwrap(model, X, "predict_credal_set")
     except InputError:
-        estimator, X = unwrap(model, X, "predict_dominance")
+        try:
+            estimator, X = unwrap(model, X, "predict_dominance")
+        except InputError as error:
+            name, lacks, _ = str(error).partition(" has no predict_dominance")
+            if not lacks:
+                raise
+            raise InputError(
+                f'by="dominance" needs predict_dominance or predict_credal_set, and {name} has '
+                'neither. For a model with predict_uncertainty, use by="epistemic"'
+            ) from None
     if hasattr(estimator, "predict_dominance"):
         degrees = estimator.predict_dominance(X)
     else:

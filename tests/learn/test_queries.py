@@ -98,3 +98,12 @@ def test_bad_input():
     broken = SimpleNamespace(predict_uncertainty=lambda _: cr.Uncertainty(*[[0, np.nan]] * 3))
     with pytest.raises(cr.CredalError, match="NaN for row 1"):
         learn.select_queries(broken, X[:2])
+
+
+def test_dominance_says_what_would_do():
+    model = make_pipeline(StandardScaler(), learn.ReliableClassifier()).fit(X, y)
+    message = 'predict_dominance or predict_credal_set, and ReliableClassifier .* by="epistemic"'
+    with pytest.raises(cr.CredalError, match=message):
+        learn.select_queries(model, X, by="dominance")
+    with pytest.raises(cr.CredalError, match="is the class"):
+        learn.select_queries(learn.ReliableClassifier, X, by="dominance")

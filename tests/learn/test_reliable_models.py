@@ -157,3 +157,32 @@ def test_a_frozen_forest_is_checked():
 def test_bad_settings_are_named(model, message):
     with pytest.raises(cr.CredalError, match=message):
         model.fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize("heavy", [1e3, 1e12])
+@pytest.mark.parametrize("scale", [1, 1e-3])
+def test_a_heavy_row_does_not_crowd_out_the_rest(heavy, scale):
+    X, y = np.arange(20.0)[:, None], np.repeat([0, 1], 10)
+    model = ReliableForestClassifier(random_state=0).fit(X, y, scale * np.r_[heavy, np.ones(19)])
+    assert model.predict_set([[15]]).tolist() == [[scale < 1, True]]
+    assert model.predict([[15]]) == 1
+
+
+@pytest.mark.parametrize("max_samples", [None, 0.5, 300])
+def test_a_weighted_bootstrap_is_like_one_of_repeated_rows(max_samples):
+    X, y, weights = np.arange(20.0)[:, None], np.repeat([0, 1], 10), np.r_[200, [10] * 19]
+    forest = RandomForestClassifier(300, max_samples=max_samples)
+    model = ReliableForestClassifier(forest, random_state=0)
+    weighted = model.fit(X, y, weights).predict_log_plausibility([[2], [15]])
+    model.fit(X.repeat(weights, axis=0), y.repeat(weights))
+    repeated = model.predict_log_plausibility([[2], [15]])
+    np.testing.assert_allclose(weighted, repeated, rtol=0.05, atol=1e-9)
+
+
+def test_predict_follows_the_probabilities_even_outside_the_set():
+    rng = np.random.default_rng(0)
+    X, queries = rng.normal(size=(2, 300, 2))
+    model = ReliableForestClassifier(random_state=0).fit(X, rng.integers(3, size=300))
+    best = model.predict(queries)
+    np.testing.assert_array_equal(best, model.predict_proba(queries).argmax(axis=1))
+    assert not model.predict_set(queries)[np.arange(300), best].all()

@@ -216,3 +216,12 @@ class Denoised(VersionSpaceClassifier):
 @pytest.mark.parametrize("kind", NOISY)
 def test_check_estimator_passes_in_full_without_the_noise(kind):
     check_estimator(Denoised(kind), on_skip=None)
+
+
+def test_a_gap_below_the_tolerance_is_explained():
+    X, y = np.array([[0], [1], [1e9], [2e9], [3e9]]), [0, 1, 1, 1, 1]
+    with pytest.raises(cr.CredalError, match=r"tolerance of 1e-09 .* transform it"):
+        cr.learn.VersionSpaceClassifier().fit(X, y)
+    assert_array_equal(
+        cr.learn.VersionSpaceClassifier().fit(np.log1p(X), y).predict(np.log1p(X)), y
+    )

@@ -66,6 +66,8 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> np.ndarray:
         """Return the class of greatest `predict_proba` for each row.
 
+        scikit-learn requires that class, even where it lies outside `predict_set`.
+
         Examples
         --------
         >>> from credal import learn

@@ -1,5 +1,7 @@
 """Reliable classification from the leaves that a query falls into."""
 
+import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,9 @@ from credal.learn._wrapping import (
     thawed,
     with_input_tags,
 )
+
+# A tree may draw this many rows, or this many for each row of X if that is more.
+_MOST_DRAWS, _MOST_DRAWS_PER_ROW = 100_000, 10
 
 
 class ReliableForestClassifier(CountingClassifier):
@@ -93,11 +98,11 @@ class ReliableForestClassifier(CountingClassifier):
             raise InputError("X has 0 rows, and fit needs rows of at least two classes")
         targets = read_targets(y, sample_weight, _num_samples(X), None)
         require_rivals(targets.classes)
-        # A bootstrap may draw N rows in proportion to the weights, which forgets their scale.
-        unit = targets.weights.mean() if getattr(self.estimator_, "bootstrap", False) else 1.0
-        weights = None if sample_weight is None else targets.weights / unit
-        self.estimator_.fit(X, y, sample_weight=weights)
-        return targets.classes, unit
+        weights = None if sample_weight is None else targets.weights
+        if weights is None or not getattr(self.estimator_, "bootstrap", False):
+            self.estimator_.fit(X, y, sample_weight=weights)
+            return targets.classes, 1.0
+        return targets.classes, _bootstrap_counts(self.estimator_, X, y, weights)
 
     def _adopt_trees(self, X: Any, y: Any, sample_weight: Any) -> tuple[list[Any], float]:
         """Check that a frozen estimator knows the labels, and return what `_grow_trees` does."""
@@ -135,3 +140,25 @@ class ReliableForestClassifier(CountingClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         return with_input_tags(super().__sklearn_tags__(), self._template())
+
+
+def _bootstrap_counts(forest: Any, X: Any, y: Any, weights: Floats) -> float:
+    """Fit a forest as if to repeated rows, and return what a count of 1 in its trees stands for.
+
+    Left alone it draws only N rows in proportion to the weights, so heavy rows crowd out the rest.
+    """
+    share = forest.max_samples
+    if isinstance(share, Integral):  # a number of draws, which repeats would not change
+        forest.fit(X, y, sample_weight=weights)
+        return 1.0
+    unit = min(1.0, weights[weights > 0].min())  # the lightest row is worth a draw or more
+    fraction = 1.0 if share is None else share
+    if fraction * weights.sum() > unit * max(_MOST_DRAWS, _MOST_DRAWS_PER_ROW * len(weights)):
+        forest.set_params(bootstrap=False, max_samples=None, oob_score=False)
+        forest.fit(X, y, sample_weight=weights)
+        return fraction
+    with warnings.catch_warnings():
+        if share is None:  # advice on a setting that the caller did not make
+            warnings.filterwarnings("ignore", "Using the fractional value max_samples")
+        forest.set_params(max_samples=fraction).fit(X, y, sample_weight=weights / unit)
+    return unit

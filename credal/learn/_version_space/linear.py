@@ -61,8 +61,10 @@ def widest_separator(rows: Floats) -> Floats:
     if weights.any() and np.abs(weights @ rows).sum() <= ACCURACY * weights.sum():
         clash = np.flatnonzero(weights > ACCURACY / count).tolist()
         raise InputError(
-            f"the version space is empty: no hyperplane separates the classes in rows {clash}. "
-            "Add features, or use ReliableClassifier, which allows for noise"
+            f"the version space is empty: no hyperplane separates the classes in rows {clash}, "
+            f"to a tolerance of {ACCURACY:g} of each column's spread. If a column spans many "
+            "orders of magnitude, transform it, say to logs or ranks. Otherwise add features, or "
+            "use ReliableClassifier, which allows for noise"
         )
     if not (rows @ theta).min() > 0:
         raise SolverError("could neither find a separating hyperplane nor show that there is none")
