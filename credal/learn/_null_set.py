@@ -1,0 +1,249 @@
+"""Sets from a density for each class, which are empty for a row unlike any class."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.neighbors import KernelDensity
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Tags, _safe_indexing, check_random_state, indexable
+from sklearn.utils.validation import _num_samples, check_is_fitted
+
+from credal._core.errors import InputError, warn
+from credal._core.types import Floats, Ints, Mask
+from credal._core.validation import as_floats, as_number
+from credal.learn._calibration import conformal_rank
+from credal.learn._reliable.base import read_numbers
+from credal.learn._targets import classes_array, declared_classes, read_targets
+from credal.learn._wrapping import (
+    copy_features,
+    fresh_copy,
+    is_frozen,
+    require_method,
+    with_input_tags,
+)
+
+
+class NullSetClassifier(ClassifierMixin, BaseEstimator):
+    """The classes under whose density a row is typical, of which there may be none.
+
+    Each class has a density, and a threshold calibrated on held-out rows of that class. A new row
+    of the class, exchangeable with those, reaches the threshold with probability at least
+    `confidence_level`, however poor the density. Several classes in a set mean overlap (aleatoric
+    uncertainty), and none means a row unlike any class (epistemic).
+
+    Parameters
+    ----------
+    density : estimator or mapping from class to estimator, optional
+        Its ``score_samples`` gives log densities, as that of ``GaussianMixture`` does. Each class
+        gets a clone, which X reaches untouched. A ``FrozenEstimator`` is only calibrated, on all
+        the rows of its class. By default, a Gaussian ``KernelDensity`` with Scott's bandwidth on
+        standardised columns.
+    confidence_level : float, default 0.95
+        The coverage of each class, between 0 and 1. A class with too few calibration rows for it
+        (under 19 at 0.95) is in every set, and `fit` warns.
+    calibration_size : float, default 0.5
+        The share of each class that is held out, rounded up. At least one row stays to fit.
+    random_state : int or RandomState, optional
+        It draws those rows and, if given, replaces the density's.
+    n_jobs : int, optional
+        If given, it replaces the density's.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The classes, sorted: those of y, or the keys of a mapping.
+    densities_ : list of K estimators
+        The fitted densities. The default ones take standardised columns.
+    thresholds_ : ndarray of shape (K,)
+        The least score at which each class is in a set.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from credal import learn
+    >>> X, y = [[0], [1], [1], [2]] * 40, ["low", "low", "high", "high"] * 40
+    >>> model = learn.NullSetClassifier(random_state=0).fit(X, y)
+    >>> learn.set_labels(model.predict_set([[0], [1], [2], [50]]), model.classes_)
+    [('low',), ('high', 'low'), ('high',), ()]
+    """
+
+    def __init__(
+        self,
+        density: Any = None,
+        *,
+        confidence_level: float = 0.95,
+        calibration_size: float = 0.5,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.density = density
+        self.confidence_level = confidence_level
+        self.calibration_size = calibration_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit each class's density on some of its rows, and its threshold on the others.
+
+        Parameters
+        ----------
+        X : whatever the density takes, with N rows
+            The features. The default density takes finite numbers.
+        y : array-like of shape (N,)
+            The classes. One is enough.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> learn.NullSetClassifier().fit([[0], [9]] * 40, [-1, 1] * 40).classes_
+        array([-1,  1])
+        """
+        self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
+        level = as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
+        share = as_number(self.calibration_size, "calibration_size", 0, 1, strict=True)
+        (X,) = indexable(read_numbers(self, X, reset=True) if self.density is None else X)
+        if _num_samples(X) == 0:
+            raise InputError("X has 0 rows, and fit needs at least one")
+        declared = declared_classes(self.density) if isinstance(self.density, Mapping) else None
+        targets = read_targets(y, None, _num_samples(X), declared)
+        classes = targets.classes
+        self.densities_ = [self._new_density(label) for label in classes]
+        training, held_out = self._split(targets.labels, classes, share)
+
+        self._scaler = None
+        if self.density is None:  # one scale for all classes keeps their densities comparable
+            self._scaler = StandardScaler().set_output(transform="default")
+            X = self._scaler.fit(X[np.concatenate(training)]).transform(X)
+        for label, density, rows in zip(classes, self.densities_, training, strict=True):
+            try:
+                if not is_frozen(density):
+                    density.fit(_safe_indexing(X, rows))
+            except ValueError as error:
+                raise InputError(
+                    f"the density of class {label!r} failed on its {len(rows)} training rows: "
+                    f"{error}"
+                ) from error
+        self.thresholds_ = self._calibrate(X, held_out, classes, level)
+        # The added 1 keeps a class without rows possible.
+        self._log_priors = np.log1p(np.bincount(targets.labels, minlength=len(classes)))
+        if self.density is not None:
+            copy_features(self, self.densities_[0])
+        self.classes_ = classes_array(classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of greatest `predict_proba`, even where the set lacks it or is empty.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.NullSetClassifier().fit([[0], [9]] * 40, ["a", "b"] * 40)
+        >>> model.predict([[1], [50]]).tolist()
+        ['a', 'b']
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the (N, K) probabilities by Bayes' rule, which are not calibrated.
+
+        The prior is in proportion to each class's count plus one. It is also the answer where
+        every density is zero.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.NullSetClassifier().fit([[0], [9]] * 40, ["a", "b"] * 40)
+        >>> model.predict_proba([[0], [4.5]]).round(2)
+        array([[1. , 0. ],
+               [0.5, 0.5]])
+        """
+        logs = self._log_densities(X)
+        logs[np.isneginf(logs).all(axis=1)] = 0
+        return softmax(logs + self._log_priors, axis=1)
+
+    def predict_set(self, X: Any) -> Mask:
+        """Return the classes whose thresholds each row reaches, as an (N, K) mask.
+
+        Examples
+        --------
+        >>> from credal import learn
+        >>> model = learn.NullSetClassifier().fit([[0], [9]] * 40, ["a", "b"] * 40)
+        >>> model.predict_set([[0], [50]])
+        array([[ True, False],
+               [False, False]])
+        """
+        return self._log_densities(X) >= self.thresholds_
+
+    def _new_density(self, label: Any) -> Any:
+        if self.density is None:
+            # One leaf gives a plain sum. A tree subtracts bounds, which ruins the far tails.
+            return KernelDensity(bandwidth="scott", leaf_size=2**30)
+        density = self.density[label] if isinstance(self.density, Mapping) else self.density
+        require_method(density, "score_samples", "KernelDensity")
+        return fresh_copy(density, random_state=self.random_state, n_jobs=self.n_jobs)
+
+    def _split(
+        self, labels: Ints, classes: list[Any], share: float
+    ) -> tuple[list[Ints], list[Ints]]:
+        """Return, for each class, the rows that fit its density and those that calibrate it."""
+        order = check_random_state(self.random_state).permutation(len(labels))
+        training, held_out = [], []
+        for k, density in enumerate(self.densities_):
+            rows = order[labels[order] == k]
+            if is_frozen(density):
+                n_held = len(rows)
+            elif len(rows):
+                n_held = min(math.ceil(round(share * len(rows), 9)), len(rows) - 1)
+            else:
+                raise InputError(f"y has no row of class {classes[k]!r} to fit its density on")
+            training.append(rows[n_held:])
+            held_out.append(rows[:n_held])
+        return training, held_out
+
+    def _calibrate(self, X: Any, held_out: list[Ints], classes: list[Any], level: float) -> Floats:
+        """Return each class's score of the conformal rank, counted from the highest."""
+        thresholds = np.full(len(classes), -np.inf)
+        scarce = []
+        for k, rows in enumerate(held_out):
+            rank = conformal_rank(len(rows), level)
+            if rank > len(rows):
+                scarce.append(f"{classes[k]!r} has {len(rows)}")
+            else:
+                scores = _scores(self.densities_[k], _safe_indexing(X, rows))
+                thresholds[k] = np.sort(scores)[-rank]
+        if scarce:
+            warn(
+                f"a class with too few calibration rows for confidence_level={level} is in every "
+                f"set, so no set will be empty: {', '.join(scarce)}. Add rows, raise "
+                "calibration_size or lower confidence_level"
+            )
+        return thresholds
+
+    def _log_densities(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        if self._scaler is not None:
+            X = self._scaler.transform(read_numbers(self, X, reset=False))
+        return np.column_stack([_scores(density, X) for density in self.densities_])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self.density)
+
+
+def _scores(density: Any, X: Any) -> Floats:
+    scores = as_floats(density.score_samples(X), "the density's score_samples", ndim=(1,))
+    if (bad := ~(scores < np.inf)).any():
+        raise InputError(
+            f"the density's score_samples must be finite or -inf, but holds {scores[bad][0]}"
+        )
+    return scores

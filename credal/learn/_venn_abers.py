@@ -1,0 +1,264 @@
+"""Calibration whose answer is a pair of probabilities."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import _num_samples, check_is_fitted
+
+from credal import _solvers, decision, measures
+from credal._core.class_labels import plain_label
+from credal._core.errors import InputError
+from credal._core.results import Uncertainty
+from credal._core.types import Floats, Mask
+from credal._core.validation import as_floats
+from credal._sets.base import CredalSet
+from credal._sets.intervals import ProbabilityIntervals
+from credal.learn._calibration import fit_and_hold_out
+from credal.learn._targets import classes_array, read_targets
+from credal.learn._wrapping import copy_features, require_method, with_input_tags
+
+
+class VennAbersClassifier(ClassifierMixin, BaseEstimator):
+    """Any classifier's scores, calibrated into a lower and an upper probability.
+
+    A query joins the calibration rows once with each label, and the isotonic regression of label
+    on score gives it a probability each time. For exchangeable rows, the one that belongs to the
+    true label is perfectly calibrated. Nothing is refitted: calibrating on n rows takes
+    O(n log n), and a query takes a binary search.
+
+    With more than two classes, each is calibrated against the rest. Those pairs need not fit one
+    distribution, so `predict_credal_set` widens them until every end is reached by a member.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Its ``predict_proba`` gives the scores, or else its ``decision_function``. X reaches it
+        untouched. If it is a ``FrozenEstimator``, all the rows given to `fit` calibrate.
+    calibration_size : float, default 0.25
+        The share of the rows that is held out to calibrate.
+    random_state : int or RandomState, optional
+        It draws those rows and, if given, replaces the estimator's.
+    n_jobs : int, optional
+        If given, it replaces the estimator's.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The fitted estimator's classes.
+    estimator_ : estimator
+        The fitted estimator.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from sklearn.frozen import FrozenEstimator
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from credal import learn
+    >>> fitted = LogisticRegression().fit([[0], [9]], ["no", "yes"])
+    >>> model = learn.VennAbersClassifier(FrozenEstimator(fitted))
+    >>> model = model.fit([[1], [2], [3], [7], [8], [9]], ["no"] * 3 + ["yes"] * 3)
+    >>> Q = model.predict_credal_set([[1], [5], [9]])
+    >>> Q.lower_probability("yes"), Q.upper_probability("yes")
+    (array([0.  , 0.  , 0.75]), array([0.25, 1.  , 1.  ]))
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        calibration_size: float = 0.25,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.calibration_size = calibration_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the estimator on some rows, unless it is frozen, and calibrate on the others.
+
+        Parameters
+        ----------
+        X : whatever the estimator takes, with N rows
+            The features.
+        y : array-like of shape (N,)
+            The classes.
+
+        Examples
+        --------
+        >>> from sklearn.svm import LinearSVC
+        >>> from credal import learn
+        >>> learn.VennAbersClassifier(LinearSVC()).fit([[0], [9]] * 20, [-1, 1] * 20).classes_
+        array([-1,  1])
+        """
+        self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
+        require_method(self.estimator, _score_method(self.estimator), "LogisticRegression")
+        self.estimator_, X, y = fit_and_hold_out(
+            self.estimator,
+            X,
+            y,
+            calibration_size=self.calibration_size,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+            stratify=True,
+        )
+        classes = [plain_label(label) for label in self.estimator_.classes_]
+        if len(classes) < 2:
+            raise InputError(
+                f"the estimator was fitted on one class, {classes[0]!r}, so there is no "
+                "probability to calibrate. Add rows of a second class"
+            )
+        labels = read_targets(y, None, _num_samples(X), classes).labels
+        scores = self._scores(X, len(classes))
+        self._tables = [
+            _solvers.venn_abers.tables(column, labels == k)
+            for k, column in enumerate(scores.T, len(classes) - scores.shape[1])
+        ]
+        copy_features(self, self.estimator_)
+        self.classes_ = classes_array(classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of greatest `predict_proba` for each row.
+
+        Examples
+        --------
+        >>> from sklearn.svm import LinearSVC
+        >>> from credal import learn
+        >>> model = learn.VennAbersClassifier(LinearSVC()).fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict([[0], [9]]).tolist()
+        ['a', 'b']
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return one member of each row's credal set, as (N, K) probabilities that are never 0.
+
+        A pair (p0, p1) becomes ``p1 / (1 - p0 + p1)``, which has the least worst regret in log
+        loss. With more than two classes, these are then scaled to sum to one.
+
+        Examples
+        --------
+        >>> from sklearn.svm import LinearSVC
+        >>> from credal import learn
+        >>> model = learn.VennAbersClassifier(LinearSVC()).fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_proba([[0], [5]]).round(2)
+        array([[0.86, 0.14],
+               [0.5 , 0.5 ]])
+        """
+        return _merge(*self._pairs(X))
+
+    def predict_credal_set(self, X: Any) -> CredalSet:
+        """Return a batch of probability intervals, with a set for each row.
+
+        With two classes the bounds are the pairs. With more, each end of each class's pair is
+        made a distribution, in which the other classes share the rest in the proportions of
+        `predict_proba`, and the set is the least box around those. So a class's bounds always
+        enclose its pair.
+
+        Examples
+        --------
+        >>> from sklearn.svm import LinearSVC
+        >>> from credal import learn
+        >>> model = learn.VennAbersClassifier(LinearSVC()).fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_credal_set([[0], [5]]).upper_probability("b").round(2)
+        array([0.17, 1.  ])
+        """
+        low, high = self._pairs(X)
+        if len(self.classes_) > 2:
+            low, high = _widen(low, high)
+        return ProbabilityIntervals(low, high, outcomes=list(map(plain_label, self.classes_)))
+
+    def predict_set(self, X: Any) -> Mask:
+        """Return the maximal classes of each row's credal set, as an (N, K) mask.
+
+        With two classes, both stay where the pair encloses one half.
+
+        Examples
+        --------
+        >>> from sklearn.svm import LinearSVC
+        >>> from credal import learn
+        >>> model = learn.VennAbersClassifier(LinearSVC()).fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_set([[0], [5]])
+        array([[ True, False],
+               [ True,  True]])
+        """
+        return decision.maximal(self.predict_credal_set(X))
+
+    def predict_uncertainty(self, X: Any) -> Uncertainty:
+        """Return `measures.decompose` of `predict_credal_set`: three arrays, in bits.
+
+        The epistemic part reflects how few calibration rows have a similar score. It does not
+        reflect distance from the data.
+
+        Examples
+        --------
+        >>> from sklearn.svm import LinearSVC
+        >>> from credal import learn
+        >>> model = learn.VennAbersClassifier(LinearSVC()).fit([[0], [9]] * 20, ["a", "b"] * 20)
+        >>> model.predict_uncertainty([[0], [5]]).epistemic.round(2)
+        array([0.65, 1.  ])
+        """
+        return measures.decompose(self.predict_credal_set(X))
+
+    def _scores(self, X: Any, n_classes: int) -> Floats:
+        """Return a column of scores for each class, or for the second alone if there are two."""
+        method = _score_method(self.estimator_)
+        scores = as_floats(getattr(self.estimator_, method)(X), f"the estimator's {method}")
+        if n_classes == 2 and scores.ndim == 1:
+            scores = scores[:, None]
+        elif scores.shape[1:] != (n_classes,):
+            raise InputError(
+                f"the estimator's {method} must have a column for each of the {n_classes} "
+                f"classes, but has shape {scores.shape}"
+            )
+        if (missing := np.isnan(scores).any(axis=1)).any():
+            raise InputError(f"the estimator's {method} is NaN for row {missing.argmax()}")
+        return scores[:, -1:] if n_classes == 2 else scores
+
+    def _pairs(self, X: Any) -> tuple[Floats, Floats]:
+        """Return both ends of each class's pair against the rest, each (N, K)."""
+        check_is_fitted(self)
+        columns = zip(self._tables, self._scores(X, len(self.classes_)).T, strict=True)
+        low, high = np.stack([_solvers.venn_abers.pairs(*t, scores) for t, scores in columns], -1)
+        if len(self.classes_) == 2:
+            return np.hstack([1 - high, low]), np.hstack([1 - low, high])
+        return low, high
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self.estimator)
+
+
+def _score_method(estimator: Any) -> str:
+    if hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba"):
+        return "decision_function"
+    return "predict_proba"
+
+
+def _merge(low: Floats, high: Floats) -> Floats:
+    merged = high / (1 - low + high)
+    return merged / merged.sum(axis=1, keepdims=True)
+
+
+def _widen(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Return the box around the 2K distributions that each put one class at an end of its pair."""
+    centre = _merge(low, high)
+    # Putting class k at an end scales all the others by (1 - end) / (1 - centre[k]).
+    least = _least_of_the_others((1 - high) / (1 - centre))
+    most = -_least_of_the_others((low - 1) / (1 - centre))
+    return np.minimum(low, least * centre), np.maximum(high, most * centre)
+
+
+def _least_of_the_others(values: Floats) -> Floats:
+    least = np.partition(values, 1, axis=1)
+    return np.where(values == least[:, :1], least[:, 1:2], least[:, :1])
