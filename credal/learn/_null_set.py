@@ -9,13 +9,13 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.neighbors import KernelDensity
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, _safe_indexing, check_random_state, indexable
-from sklearn.utils.validation import _num_samples, check_is_fitted
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from credal._core.errors import InputError, warn
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_floats, as_number
-from credal.learn._calibration import conformal_rank
+from credal.learn._calibration import conformal_rank, count_rows, rows_needed, take_rows
 from credal.learn._reliable.base import read_numbers
 from credal.learn._targets import classes_array, declared_classes, read_targets
 from credal.learn._wrapping import (
@@ -23,6 +23,7 @@ from credal.learn._wrapping import (
     fresh_copy,
     is_frozen,
     require_method,
+    thawed,
     with_input_tags,
 )
 
@@ -106,13 +107,12 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         array([-1,  1])
         """
         self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
-        level = as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
+        as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
         share = as_number(self.calibration_size, "calibration_size", 0, 1, strict=True)
-        (X,) = indexable(read_numbers(self, X, reset=True) if self.density is None else X)
-        if _num_samples(X) == 0:
-            raise InputError("X has 0 rows, and fit needs at least one")
+        if self.density is None:
+            X = read_numbers(self, X, reset=True)
         declared = declared_classes(self.density) if isinstance(self.density, Mapping) else None
-        targets = read_targets(y, None, _num_samples(X), declared)
+        targets = read_targets(y, None, count_rows(X, y), declared)
         classes = targets.classes
         self.densities_ = [self._new_density(label) for label in classes]
         training, held_out = self._split(targets.labels, classes, share)
@@ -124,13 +124,13 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         for label, density, rows in zip(classes, self.densities_, training, strict=True):
             try:
                 if not is_frozen(density):
-                    density.fit(_safe_indexing(X, rows))
+                    density.fit(take_rows(X, rows))
             except ValueError as error:
                 raise InputError(
                     f"the density of class {label!r} failed on its {len(rows)} training rows: "
                     f"{error}"
                 ) from error
-        self.thresholds_ = self._calibrate(X, held_out, classes, level)
+        self.thresholds_ = self._calibrate(X, held_out, classes, self.confidence_level)
         # The added 1 keeps a class without rows possible.
         self._log_priors = np.log1p(np.bincount(targets.labels, minlength=len(classes)))
         if self.density is not None:
@@ -188,6 +188,8 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
             return KernelDensity(bandwidth="scott", leaf_size=2**30)
         density = self.density[label] if isinstance(self.density, Mapping) else self.density
         require_method(density, "score_samples", "KernelDensity")
+        if is_frozen(density) and hasattr(thawed(density), "__sklearn_tags__"):
+            check_is_fitted(thawed(density))
         return fresh_copy(density, random_state=self.random_state, n_jobs=self.n_jobs)
 
     def _split(
@@ -213,17 +215,17 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         thresholds = np.full(len(classes), -np.inf)
         scarce = []
         for k, rows in enumerate(held_out):
+            # Even too few rows are scored, so that the density can refuse a bad one.
+            scores = _scores(self.densities_[k], take_rows(X, rows)) if len(rows) else np.empty(0)
             rank = conformal_rank(len(rows), level)
             if rank > len(rows):
                 scarce.append(f"{classes[k]!r} has {len(rows)}")
             else:
-                scores = _scores(self.densities_[k], _safe_indexing(X, rows))
                 thresholds[k] = np.sort(scores)[-rank]
         if scarce:
             warn(
-                f"a class with too few calibration rows for confidence_level={level} is in every "
-                f"set, so no set will be empty: {', '.join(scarce)}. Add rows, raise "
-                "calibration_size or lower confidence_level"
+                "a class with too few calibration rows is in every set, so no set will be empty. "
+                f"confidence_level={level} needs {rows_needed(level)} a class: {', '.join(scarce)}"
             )
         return thresholds
 

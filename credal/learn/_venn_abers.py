@@ -15,8 +15,8 @@ from credal._core.types import Floats, Mask
 from credal._core.validation import as_floats
 from credal._sets.base import CredalSet
 from credal._sets.intervals import ProbabilityIntervals
-from credal.learn._calibration import fit_and_hold_out
-from credal.learn._targets import classes_array, read_targets
+from credal.learn._calibration import count_rows, fit_and_hold_out
+from credal.learn._targets import classes_array, read_labels, read_targets
 from credal.learn._wrapping import copy_features, require_method, with_input_tags
 
 
@@ -36,8 +36,10 @@ class VennAbersClassifier(ClassifierMixin, BaseEstimator):
     estimator : classifier
         Its ``predict_proba`` gives the scores, or else its ``decision_function``. X reaches it
         untouched. If it is a ``FrozenEstimator``, all the rows given to `fit` calibrate.
-    calibration_size : float, default 0.25
-        The share of the rows that is held out to calibrate.
+    calibration_size : float or int, default 0.25
+        The share or number of the rows held out to calibrate. The split is stratified, so that
+        the estimator sees every class. That makes the guarantee approximate: it is exact with a
+        ``FrozenEstimator`` and rows drawn at random.
     random_state : int or RandomState, optional
         It draws those rows and, if given, replaces the estimator's.
     n_jobs : int, optional
@@ -99,6 +101,7 @@ class VennAbersClassifier(ClassifierMixin, BaseEstimator):
         """
         self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
         require_method(self.estimator, _score_method(self.estimator), "LogisticRegression")
+        read_labels(y, count_rows(X, y))  # before the split, whose error would hide the cause
         self.estimator_, X, y = fit_and_hold_out(
             self.estimator,
             X,
