@@ -102,7 +102,7 @@ class UtilitySetClassifier(ClassifierMixin, BaseEstimator):
         >>> model.fit([[0], [0]], ["a", "b"], sample_weight=[9, 1]).predict_set([[0]])
         array([[ True, False]])
         """
-        vars(self).pop("classes_", None)  # a failed fit must not leave half of an old model
+        self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
         require_method(self.estimator, "predict_proba", "LogisticRegression")
         utility = as_utility(self.utility)
         if sample_weight is not None:
