@@ -2,7 +2,7 @@
 
 from credal.measures._decompose import decompose
 from credal.measures._dominance import dominance_uncertainty
-from credal.measures._ensemble import decompose_ensemble
+from credal.measures._ensemble import decompose_ensemble, decompose_variance
 from credal.measures._entropy import (
     lower_entropy,
     lower_entropy_bracket,
@@ -14,6 +14,7 @@ from credal.measures._hartley import generalized_hartley
 __all__ = [
     "decompose",
     "decompose_ensemble",
+    "decompose_variance",
     "dominance_uncertainty",
     "generalized_hartley",
     "lower_entropy",

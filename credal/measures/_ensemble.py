@@ -63,6 +63,44 @@ def decompose_ensemble(probabilities: Any, *, weights: Any = None, base: float =
     return Uncertainty(*(parts if given.ndim == 3 else (part.item() for part in parts)))
 
 
+def decompose_variance(means: Any, variances: Any, *, weights: Any = None) -> Uncertainty:
+    """Split the variance of a mixture by the law of total variance.
+
+    The aleatoric part is the mean of the members' variances, and the epistemic part is the variance
+    of their means. Both are in the squared units of the target.
+
+    Parameters
+    ----------
+    means, variances : array_like of shape (N, M) or (M,)
+        What each of M members predicts, for N rows or for one.
+    weights : array_like of shape (M,) or (N, M), optional
+        The members' weights, at any scale. By default they are equal.
+
+    Returns
+    -------
+    Uncertainty
+        Arrays of shape (N,), or floats for one row.
+
+    Examples
+    --------
+    >>> from credal import measures
+    >>> measures.decompose_variance([0, 4], [1, 2])
+    Uncertainty(total=5.5, aleatoric=1.5, epistemic=4.0)
+    """
+    means, variances = as_finite(means, "means", ndim=(1, 2)), as_finite(variances, "variances", 0)
+    if means.shape != variances.shape:
+        raise InputError(
+            f"means and variances must have one shape, but have {means.shape} and {variances.shape}"
+        )
+    shares = _shares(weights, means.shape, "means")
+    # Offsets from one member are exact where the means are close, and zero where they agree.
+    offsets = means - np.take_along_axis(means, shares.argmax(axis=-1, keepdims=True), axis=-1)
+    offsets -= np.vecdot(shares, offsets)[..., None]
+    aleatoric, epistemic = np.vecdot(shares, variances), np.vecdot(shares, offsets**2)
+    parts = aleatoric + epistemic, aleatoric, epistemic
+    return Uncertainty(*(parts if means.ndim == 2 else map(float, parts)))
+
+
 def _shares(weights: Any, shape: tuple[int, ...], name: str) -> Floats:
     """Return weights of this shape, (M,) or (N, M), that sum to one over the members."""
     if shape[-1] == 0:

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import entropy
 
 import credal as cr
-from credal.measures import decompose_ensemble
+from credal.measures import decompose_ensemble, decompose_variance
 from tests import draws, oracles
 
 
@@ -48,3 +48,24 @@ def test_an_error_names_the_row_in_a_long_batch():
 def test_bad_weights(weights, message):
     with pytest.raises(cr.CredalError, match=message):
         decompose_ensemble(np.eye(2), weights=weights)
+
+
+def test_the_variance_of_pooled_samples_splits_into_within_and_between():
+    rng = np.random.default_rng(0)
+    groups = [rng.normal(rng.normal(), rng.random(), (4, size)) for size in (5, 10, 30)]
+    means, variances = (np.column_stack([f(g, axis=1) for g in groups]) for f in (np.mean, np.var))
+    found = decompose_variance(means, variances, weights=[5, 10, 30])
+    assert_allclose(found.total, np.hstack(groups).var(axis=1), rtol=1e-12)
+    assert_allclose(found.aleatoric, variances @ [5, 10, 30] / 45, rtol=1e-12)
+
+
+def test_a_large_mean_costs_no_digits():
+    assert decompose_variance([1e15 + 1, 1e15 - 1], [0, 0]) == (1, 0, 1)
+    assert decompose_variance([0.1] * 7, [2] * 7).epistemic == 0
+
+
+def test_bad_variances():
+    with pytest.raises(cr.CredalError, match=r"variances\[1\] must be at least 0"):
+        decompose_variance([0, 0], [1, -1])
+    with pytest.raises(cr.CredalError, match="one shape"):
+        decompose_variance([0, 0], [1])
