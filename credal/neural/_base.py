@@ -1,0 +1,180 @@
+"""What the neural estimators share: their settings, the scaling of X, fitting and sampling."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from credal._core.errors import InputError
+from credal._core.threads import map_blocks
+from credal._core.types import Floats
+from credal._core.validation import as_finite, as_integer, as_number, check_range
+from credal.neural._network import Network, forward, one_torch_thread
+from credal.neural._training import Loss, Plan, train
+
+T = TypeVar("T")
+
+# Standard deviations from the training mean. Past it, squares of the outputs could overflow.
+FARTHEST = 1e100
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The mean and standard deviation of each column."""
+
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, values: Floats, *, flat: float) -> Self:
+        """Measure the columns. A constant one's scale is `flat` times its size, or times 1 at 0."""
+        size = np.abs(values).max(axis=0)
+        size = np.where(size > 0, size, 1.0)
+        unit = values / size  # its squares neither overflow nor vanish
+        spread = unit.std(axis=0)
+        return cls(unit.mean(axis=0) * size, np.where(spread > 1e-15, spread, flat) * size)
+
+    def apply(self, values: Floats) -> Floats:
+        """Return the values in standard deviations from the mean."""
+        with np.errstate(over="ignore"):
+            return (values - self.centre) / self.scale
+
+
+class NeuralEstimator(BaseEstimator):
+    """An ensemble of multilayer perceptrons, each of which may be sampled by dropout.
+
+    A subclass's `fit` calls `_start_fit` and then `_fit_network`, and its predictions come from
+    `_map_outputs`.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_members: int = 5,
+        dropout: float = 0.0,
+        n_samples: int = 20,
+        hidden_layer_sizes: Iterable[int] = (64, 64),
+        max_steps: int = 6000,
+        batch_size: int = 64,
+        learning_rate: float = 0.01,
+        validation_fraction: float = 0.1,
+        device: Any = "cpu",
+        random_state: Any = None,
+    ) -> None:
+        self.n_members = n_members
+        self.dropout = dropout
+        self.n_samples = n_samples
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.max_steps = max_steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.validation_fraction = validation_fraction
+        self.device = device
+        self.random_state = random_state
+
+    def _start_fit(self, X: Any) -> Floats:
+        """Forget any earlier fit, so that a failure leaves no half of it, and return X checked."""
+        vars(self).pop("_weights", None)
+        return self._read_features(X, reset=True)
+
+    def _read_features(self, X: Any, *, reset: bool) -> Floats:
+        try:
+            return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def _fit_network(self, X: Floats, targets: np.ndarray, n_outputs: int, loss: Loss) -> None:
+        """Train on the X that `_start_fit` returned, and on one target for each row.
+
+        `loss` maps outputs (members, rows, n_outputs) and targets (members, rows) to the loss of
+        each, (members, rows). Targets reach it as float32 if they are floats, and else as int64.
+        """
+        plan, device = self._plan(), _read_device(self.device)
+        n_samples = as_integer(self.n_samples, "n_samples", least=1)
+        network = Network(X.shape[1], _read_sizes(self.hidden_layer_sizes), n_outputs)
+        seed = check_random_state(self.random_state).randint(2**63, dtype=np.int64)
+        generator = torch.Generator(device).manual_seed(int(seed))
+        scaling = Scaling.of(X, flat=1.0)
+        scaled = as_finite(scaling.apply(X), "the standardised X")
+        kind = torch.float32 if targets.dtype.kind == "f" else torch.int64
+        # Leaving inference mode also turns gradients on, whatever block the caller is in.
+        with one_torch_thread(), torch.inference_mode(False):
+            inputs = torch.tensor(scaled, dtype=torch.float32, device=device)
+            wanted = torch.tensor(np.ascontiguousarray(targets), dtype=kind, device=device)
+            trained = train(network, inputs, wanted, loss, plan, generator)
+        # Fixed masks make a row's prediction the same in every call and in any batch.
+        masks = network.draw_masks((n_samples, plan.n_members, 1), plan.dropout, generator)
+        self.best_steps_ = trained.steps.cpu().numpy()
+        self.validation_losses_ = trained.losses.cpu().numpy().astype(np.float64)
+        self._network, self._scaling = network, scaling
+        # As arrays, so that a model pickled on one device loads where there is none.
+        self._masks = [mask.cpu().numpy() for mask in masks]
+        self._weights = trained.weights.cpu().numpy()
+
+    def _map_outputs(self, X: Any, function: Callable[[Floats], T]) -> T:
+        """Call `function` on float64 blocks (rows, samples, n_outputs), and join its results."""
+        return self._map_rows(self._standardise(X), lambda outputs, _: function(outputs))
+
+    def _standardise(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        scaled = self._scaling.apply(self._read_features(X, reset=False))
+        check_range(scaled, "the standardised X", -FARTHEST, FARTHEST)
+        return scaled
+
+    def _map_rows(self, scaled: Floats, function: Callable[[Floats, slice], T]) -> T:
+        """Do as `_map_outputs` on a standardised X, and tell `function` which rows it has."""
+        device = _read_device(self.device)
+        if device.type == "mps":  # it has no float64
+            device = torch.device("cpu")
+
+        def tensor(values: np.ndarray) -> torch.Tensor:
+            return torch.tensor(values, dtype=torch.float64, device=device)
+
+        network, n_members = self._network, len(self._weights)
+        layers = network.layers(tensor(self._weights))
+        samples = list(zip(*map(tensor, self._masks), strict=True)) or [()]
+
+        def block(rows: slice) -> T:
+            inputs = tensor(scaled[rows]).expand(n_members, -1, -1)
+            outputs = torch.cat([forward(layers, inputs, masks) for masks in samples])
+            return function(outputs.transpose(0, 1).contiguous().cpu().numpy(), rows)
+
+        held = scaled.shape[1] + 4 * max(network.hidden) + 8 * len(samples) * network.n_outputs
+        with one_torch_thread():
+            return map_blocks(block, len(scaled), cost=n_members * held)
+
+    def _plan(self) -> Plan:
+        dropout = as_number(self.dropout, "dropout", 0, 1)
+        if dropout == 1:
+            raise InputError("dropout must be less than 1, which would drop every unit")
+        return Plan(
+            as_integer(self.n_members, "n_members", least=1),
+            dropout,
+            as_integer(self.max_steps, "max_steps", least=1),
+            as_integer(self.batch_size, "batch_size", least=1),
+            as_number(self.learning_rate, "learning_rate", 0, strict=True),
+            as_number(self.validation_fraction, "validation_fraction", 0, 1, strict=True),
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_weights")
+
+
+def _read_sizes(sizes: Any) -> list[int]:
+    listed = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+    if not listed:
+        raise InputError("hidden_layer_sizes must list at least one layer")
+    return [as_integer(size, "each of hidden_layer_sizes", least=1) for size in listed]
+
+
+def _read_device(name: Any) -> torch.device:
+    try:
+        return torch.empty(0, device=torch.device(name)).device
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:  # by backend
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"device {name!r} cannot be used: {reason}") from None
