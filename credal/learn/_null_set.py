@@ -16,6 +16,7 @@ from credal._core.errors import InputError, warn
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_floats, as_number
 from credal.learn._calibration import conformal_rank, count_rows, rows_needed, take_rows
+from credal.learn._column_labels import check_column_labels
 from credal.learn._reliable.base import read_numbers
 from credal.learn._targets import classes_array, declared_classes, read_targets
 from credal.learn._wrapping import (
@@ -110,7 +111,7 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
         share = as_number(self.calibration_size, "calibration_size", 0, 1, strict=True)
         if self.density is None:
-            X = read_numbers(self, X, reset=True)
+            X = self._read(X, reset=True)
         declared = declared_classes(self.density) if isinstance(self.density, Mapping) else None
         targets = read_targets(y, None, count_rows(X, y), declared)
         classes = targets.classes
@@ -182,6 +183,11 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._log_densities(X) >= self.thresholds_
 
+    def _read(self, X: Any, *, reset: bool) -> Floats:
+        points = read_numbers(self, X, reset=reset)
+        check_column_labels(self, X, reset=reset)
+        return points
+
     def _new_density(self, label: Any) -> Any:
         if self.density is None:
             # One leaf gives a plain sum. A tree subtracts bounds, which ruins the far tails.
@@ -232,7 +238,7 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
     def _log_densities(self, X: Any) -> Floats:
         check_is_fitted(self)
         if self._scaler is not None:
-            X = self._scaler.transform(read_numbers(self, X, reset=False))
+            X = self._scaler.transform(self._read(X, reset=False))
         return np.column_stack([_scores(density, X) for density in self.densities_])
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -16,8 +16,8 @@ from credal._core.validation import as_floats
 from credal._sets.base import CredalSet
 from credal._sets.intervals import ProbabilityIntervals
 from credal.learn._calibration import count_rows, fit_and_hold_out
-from credal.learn._targets import classes_array, read_labels, read_targets
-from credal.learn._wrapping import copy_features, require_method, with_input_tags
+from credal.learn._targets import classes_array, read_targets
+from credal.learn._wrapping import copy_features, known_classes, require_method, with_input_tags
 
 
 class VennAbersClassifier(ClassifierMixin, BaseEstimator):
@@ -101,17 +101,17 @@ class VennAbersClassifier(ClassifierMixin, BaseEstimator):
         """
         self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
         require_method(self.estimator, _score_method(self.estimator), "LogisticRegression")
-        read_labels(y, count_rows(X, y))  # before the split, whose error would hide the cause
+        targets = read_targets(y, None, count_rows(X, y), None)
         self.estimator_, X, y = fit_and_hold_out(
             self.estimator,
             X,
-            y,
+            classes_array(targets.classes)[targets.labels],
             calibration_size=self.calibration_size,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
             stratify=True,
         )
-        classes = [plain_label(label) for label in self.estimator_.classes_]
+        classes = known_classes(self.estimator_)
         if len(classes) < 2:
             raise InputError(
                 f"the estimator was fitted on one class, {classes[0]!r}, so there is no "

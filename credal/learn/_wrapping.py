@@ -3,10 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
+from credal._core.class_labels import plain_label
 from credal._core.errors import InputError
 
 
@@ -18,6 +21,33 @@ def is_frozen(estimator: Any) -> bool:
 def thawed(estimator: Any) -> Any:
     """Return the fitted estimator inside a FrozenEstimator, and any other as it is."""
     return thawed(estimator.estimator) if is_frozen(estimator) else estimator
+
+
+def layers(model: Any) -> list[Any]:
+    """Return the model and what lies inside it, through pipelines, searches and freezing."""
+    if is_frozen(model):
+        inner = model.estimator
+    elif isinstance(model, Pipeline):
+        inner = model.steps[-1][1]
+    elif hasattr(model, "refit") and hasattr(model, "estimator"):
+        inner = getattr(model, "best_estimator_", model.estimator)
+    else:
+        return [model]
+    return [model, *layers(inner)]
+
+
+def ends_frozen(model: Any) -> bool:
+    """Return whether the model is frozen, or is a pipeline or a search that ends in one that is."""
+    return any(map(is_frozen, layers(model)))
+
+
+def known_classes(model: Any) -> list[Any]:
+    """Return the labels of a fitted model's columns."""
+    if not hasattr(model, "classes_"):
+        raise InputError(f"estimator must be a classifier, with classes_, but is {model!r}")
+    if any(isinstance(label, np.ndarray) for label in model.classes_):
+        raise InputError("estimator must predict one label a row, but has several outputs")
+    return [plain_label(label) for label in model.classes_]
 
 
 def require_method(estimator: Any, method: str, example: str) -> None:

@@ -22,12 +22,14 @@ from credal.learn._calibration import (
 )
 from credal.learn._conformal.full import Refitter
 from credal.learn._conformal.neighbors import NeighborScore
-from credal.learn._conformal.scores import class_probabilities, class_scores, known_classes
+from credal.learn._conformal.scores import class_probabilities, class_scores
 from credal.learn._targets import classes_array, read_targets, sorted_classes
 from credal.learn._wrapping import (
     copy_features,
+    ends_frozen,
     fresh_copy,
     is_frozen,
+    known_classes,
     require_method,
     with_input_tags,
 )
@@ -258,7 +260,7 @@ class ConformalClassifier(ClassifierMixin, BaseEstimator):
             return NeighborScore()
         needed = "predict" if callable(self.nonconformity) else "predict_proba"
         require_method(self.estimator, needed, "LogisticRegression")
-        if self.method == "full" and is_frozen(self.estimator):
+        if self.method == "full" and ends_frozen(self.estimator):
             raise InputError("method='full' refits the estimator, so it cannot be frozen")
         if self.method == "full" and get_tags(self).input_tags.pairwise:
             raise InputError(
@@ -280,7 +282,7 @@ class ConformalClassifier(ClassifierMixin, BaseEstimator):
         )
         known = sorted_classes(known_classes(self.estimator_))
         unknown = sorted(set(self._classes).difference(known))
-        if is_frozen(template):
+        if ends_frozen(template):
             if unknown:
                 raise InputError(
                     f"y holds {unknown[0]!r}, which the fitted estimator does not know: "

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from credal._core.class_labels import plain_label
 from credal._core.errors import InputError
 from credal._core.tolerances import ROUNDING
 from credal._core.types import Floats
 from credal._core.validation import as_floats, check_range, first_index
+from credal.learn._wrapping import known_classes
 
 
 def class_scores(nonconformity: Any, model: Any, X: Any, classes: list[Any]) -> Floats:
@@ -32,15 +32,6 @@ def class_probabilities(model: Any, X: Any, classes: list[Any]) -> Floats:
     probabilities = _spread(model.predict_proba(X), "predict_proba(X)", model, classes, 0.0)
     check_range(probabilities, "predict_proba(X)", 0, 1, slack=ROUNDING)
     return probabilities
-
-
-def known_classes(model: Any) -> list[Any]:
-    """Return the labels of a fitted model's columns."""
-    if not hasattr(model, "classes_"):
-        raise InputError(f"estimator must be a classifier, with classes_, but is {model!r}")
-    if any(isinstance(label, np.ndarray) for label in model.classes_):
-        raise InputError("estimator must predict one label a row, but has several outputs")
-    return [plain_label(label) for label in model.classes_]
 
 
 def _spread(values: Any, name: str, model: Any, classes: list[Any], fill: float) -> Floats:

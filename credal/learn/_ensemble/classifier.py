@@ -18,11 +18,20 @@ from credal._core.validation import as_number, as_option
 from credal._sets.base import CredalSet
 from credal._sets.hull import ConvexHull
 from credal._sets.intervals import ProbabilityIntervals
-from credal.learn._ensemble.members import Members, Votes, has_members, layers
+from credal.learn._ensemble.members import Members, Votes, has_members
 from credal.learn._ensemble.training import Rows, Trainer, as_list
 from credal.learn._ensemble.trimming import Spread, least_good_trim
 from credal.learn._targets import classes_array, read_targets, sorted_classes
-from credal.learn._wrapping import copy_features, is_frozen, require_method, thawed, with_input_tags
+from credal.learn._wrapping import (
+    copy_features,
+    ends_frozen,
+    is_frozen,
+    known_classes,
+    layers,
+    require_method,
+    thawed,
+    with_input_tags,
+)
 
 
 class CredalEnsembleClassifier(ClassifierMixin, BaseEstimator):
@@ -284,14 +293,14 @@ def _read_rows(template: Any, X: Any, y: Any, sample_weight: Any) -> Rows:
     if n_rows == 0:
         raise InputError("X has 0 rows, and fit needs at least one")
     targets = read_targets(y, sample_weight, n_rows, None)
-    adopted = [model for model in as_list(template) if any(map(is_frozen, layers(model)))]
+    adopted = [model for model in as_list(template) if ends_frozen(model)]
     known: list[Any] = []
     for model in adopted:
         fitted = layers(model)[-1]
         check_is_fitted(fitted)
         if getattr(fitted, "n_outputs_", 1) != 1:
             raise InputError(f"estimator must have one output, but has {fitted.n_outputs_}")
-        known.extend(fitted.classes_)
+        known.extend(known_classes(fitted))
     classes = sorted_classes(known + (targets.classes if adopted != as_list(template) else []))
     position = {label: k for k, label in enumerate(classes)}
     for label in targets.classes:

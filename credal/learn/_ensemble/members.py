@@ -7,35 +7,20 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
-from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _num_samples, validate_data
 
 from credal import _solvers
 from credal._core.arrays import chunks, frozen
-from credal._core.class_labels import plain_label
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions
 from credal.learn._routing import unwrap
 from credal.learn._trees import leaf_counts, trees_of
-from credal.learn._wrapping import is_frozen
+from credal.learn._wrapping import known_classes, layers
 
 FORESTS = (RandomForestClassifier, ExtraTreesClassifier)
-
-
-def layers(model: Any) -> list[Any]:
-    """Return the model and what lies inside it, through pipelines, searches and freezing."""
-    if is_frozen(model):
-        inner = model.estimator
-    elif isinstance(model, Pipeline):
-        inner = model.steps[-1][1]
-    elif hasattr(model, "refit") and hasattr(model, "estimator"):
-        inner = getattr(model, "best_estimator_", model.estimator)
-    else:
-        return [model]
-    return [model, *layers(inner)]
 
 
 def has_members(model: Any) -> bool:
@@ -91,7 +76,7 @@ class Members(ABC):
 
     def _columns(self, model: Any) -> Ints:
         position = {label: k for k, label in enumerate(self.classes)}
-        return np.array([position[plain_label(label)] for label in model.classes_])
+        return np.array([position[label] for label in known_classes(model)])
 
     def _trust(self, sizes: Floats) -> Floats:
         return sizes / (sizes + self.smoothing)

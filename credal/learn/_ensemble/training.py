@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints, Mask
-from credal.learn._ensemble.members import Members, has_members, layers, members_of, take_rows
+from credal.learn._ensemble.members import Members, has_members, members_of, take_rows
 from credal.learn._targets import classes_array
-from credal.learn._wrapping import fresh_copy, is_frozen
+from credal.learn._wrapping import ends_frozen, fresh_copy, is_frozen, layers
 
 # How many copies of a single classifier are fitted.
 N_BOOTSTRAPS = 30
@@ -65,11 +66,12 @@ class Trainer:
             fitted = [self._copy(m, rows, self._seed() if seeded else None) for m in self.template]
             return members_of(fitted, rows.classes, self.smoothing), None
         if not has_members(self.template):
+            self._refuse_pairwise("Pass a list of frozen models")
             draws = [self._bootstrap(rows) for _ in range(N_BOOTSTRAPS)]
             fitted = [self._copy(self.template, rows.take(draw), self._seed()) for draw in draws]
             return members_of(fitted, rows.classes, self.smoothing), draws
         # A bootstrap draws N rows in proportion to the weights, which forgets their scale.
-        adopted = any(map(is_frozen, layers(self.template)))
+        adopted = ends_frozen(self.template)
         unit = 1.0 if adopted else rows.weights.mean()
         model = self._copy(self.template, rows, self.random_state, unit)
         members = members_of(model, rows.classes, self.smoothing / unit)
@@ -92,8 +94,17 @@ class Trainer:
         held = spare[: min(len(rows) // 4, N_TRIAL_ROWS)]
         if len(held) == 0:
             return None
+        self._refuse_pairwise("Give trim a number, so that no rows are held out")
         members, _ = self.fit(rows.take(np.setdiff1d(order, held)))
         return members, rows.take(held), np.ones((len(held), len(members)), bool)
+
+    def _refuse_pairwise(self, advice: str) -> None:
+        for model in as_list(self.template):
+            tagged = hasattr(model, "__sklearn_tags__") and not is_frozen(model)
+            if tagged and get_tags(model).input_tags.pairwise:
+                raise InputError(
+                    f"a precomputed kernel or distance matrix cannot be sampled by rows. {advice}"
+                )
 
     def _seed(self) -> int:
         return int(self.rng.randint(2**31 - 1))
