@@ -7,7 +7,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _num_samples, check_is_fitted
 
-from credal._core.class_labels import plain_label
 from credal._core.errors import InputError, warn
 from credal._core.types import Floats, Mask
 from credal._core.utilities import Utility, as_utility, utility_table
@@ -17,8 +16,10 @@ from credal.learn._hierarchy import best_nodes, node_sets
 from credal.learn._targets import read_targets
 from credal.learn._wrapping import (
     copy_features,
+    ends_frozen,
     fresh_copy,
     is_frozen,
+    known_classes,
     require_method,
     thawed,
     with_input_tags,
@@ -110,14 +111,13 @@ class UtilitySetClassifier(ClassifierMixin, BaseEstimator):
         model = fresh_copy(self.estimator, random_state=self.random_state, n_jobs=self.n_jobs)
         if is_frozen(model):
             check_is_fitted(thawed(model))
-            read_targets(y, None, _num_samples(X), list(map(plain_label, model.classes_)))
             if fit_params:
                 warn(f"{', '.join(fit_params)} is ignored, as a FrozenEstimator is not refitted")
         else:
             model.fit(X, y, **fit_params)
-        if isinstance(model.classes_, list) and any(map(np.ndim, model.classes_)):
-            raise InputError(f"y must hold one label a row, but has {len(model.classes_)} columns")
-        classes = list(map(plain_label, model.classes_))
+        classes = known_classes(model)
+        if ends_frozen(model):
+            read_targets(y, None, _num_samples(X), classes)
         self._worth = utility_table(utility, len(classes))
         self._sets = None if self.hierarchy is None else node_sets(self.hierarchy, classes)
         copy_features(self, model)

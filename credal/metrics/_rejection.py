@@ -58,6 +58,13 @@ def accuracy_rejection_curve(y: Any, y_pred: Any, uncertainty: Any) -> Rejection
     if np.isnan(scores).any():
         raise InputError(f"uncertainty[{np.isnan(scores).argmax()}] must be a number, but is nan")
     position = {label: code for code, label in enumerate(labels)}
+    strangers = {str(label): label for label in guesses if label not in position}
+    for label in labels:
+        if str(label) in strangers:
+            raise InputError(
+                f"y holds {label!r} where y_pred holds {strangers[str(label)]!r}; "
+                "their types differ"
+            )
     right = np.array([position.get(label, -1) for label in guesses])[guessed] == truth
     _, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
     # Within a tie, the expected number of right rows grows linearly with the number kept.

@@ -42,7 +42,10 @@ def test_an_ensemble_does_not_sample_the_rows_of_a_distance_matrix():
     assert model.score(distances, y) > 0.9
 
 
-@pytest.mark.parametrize("wrapper", [learn.CredalEnsembleClassifier, learn.VennAbersClassifier])
+@pytest.mark.parametrize(
+    "wrapper",
+    [learn.CredalEnsembleClassifier, learn.VennAbersClassifier, learn.UtilitySetClassifier],
+)
 def test_a_model_without_classes_is_refused(wrapper):
     with pytest.raises(InputError, match="must be a classifier"):
         wrapper(GaussianMixture()).fit(X, y)

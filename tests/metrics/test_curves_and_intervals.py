@@ -40,6 +40,7 @@ def test_an_infinite_interval_covers():
         (lambda: accuracy_rejection_curve([0], [0, 1], [0]), "1, 2 and 1"),
         (lambda: accuracy_rejection_curve([0], [0], [np.nan]), r"uncertainty\[0\]"),
         (lambda: accuracy_rejection_curve([0], [0], cr.Uncertainty(1, 1, 0)), "one field"),
+        (lambda: accuracy_rejection_curve(["0"], [0], [0]), "types differ"),
         (lambda: interval_report([0, 0], [[0, 1], [1, 0]]), r"intervals\[1\]"),
         (lambda: interval_report([0], [[np.nan, 1]]), r"intervals\[0\]"),
         (lambda: interval_report([0], [0, 1]), "shape"),
