@@ -1,0 +1,167 @@
+"""The classifier whose credal set spans the samples of a neural network."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from torch import Tensor
+
+from credal import decision, measures
+from credal._core.results import Uncertainty
+from credal._core.types import Floats, Mask
+from credal._sets.hull import ConvexHull
+from credal.learn._targets import classes_array, read_targets
+from credal.neural._base import NeuralEstimator
+
+
+class NeuralClassifier(ClassifierMixin, NeuralEstimator):
+    """Classify with an ensemble of networks, with Monte Carlo dropout, or with both.
+
+    Each sample, which is a member under one dropout mask, gives a distribution over the classes. A
+    row's credal set is their convex hull. X is standardised, and each member minimises the
+    cross-entropy and is stopped on rows held out from it.
+
+    Parameters
+    ----------
+    n_members : int, default=5
+        The number of networks. One with no dropout has no epistemic uncertainty.
+    dropout : float in [0, 1), default=0.0
+        The share of the hidden units that is dropped, in training and in prediction.
+    n_samples : int, default=20
+        With dropout, the number of masks for each member. More of them give larger credal sets.
+    hidden_layer_sizes : sequence of int, default=(64, 64)
+        The width of each hidden layer.
+    max_steps : int, default=6000
+        The most gradient steps.
+    batch_size : int, default=64
+        The rows in a step, for each member.
+    learning_rate : float, default=0.01
+        AdamW's rate at the first step.
+    validation_fraction : float in (0, 1), default=0.1
+        The share of the rows that is held out from each member.
+    device : str or torch.device, default="cpu"
+        Where to train and predict.
+    random_state : int or RandomState, optional
+        It repeats a fit. Torch's global generator is never used.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+        The classes, sorted.
+    best_steps_ : ndarray of shape (n_members,)
+        The step whose weights each member kept.
+    validation_losses_ : ndarray of shape (n_members,)
+        Each member's mean cross-entropy on its held-out rows, in nats.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from credal import learn, neural
+    >>> X, y = [[-1], [0], [0], [1]] * 50, ["low", "low", "high", "high"] * 50
+    >>> model = neural.NeuralClassifier(max_steps=200, random_state=0).fit(X, y)
+    >>> learn.set_labels(model.predict_set([[-1], [0], [1]]), model.classes_)
+    [('low',), ('high', 'low'), ('high',)]
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the members on the numbers X, (N, D), and the classes y, (N,).
+
+        Examples
+        --------
+        >>> from credal import neural
+        >>> X, y = [[0], [9]] * 20, ["b", "a"] * 20
+        >>> model = neural.NeuralClassifier(max_steps=50, random_state=0).fit(X, y)
+        >>> model.classes_.tolist()
+        ['a', 'b']
+        """
+        features = self._start_fit(X)
+        targets = read_targets(y, None, len(features), None)
+        self._fit_network(features, targets.labels, len(targets.classes), _cross_entropy)
+        self._outcomes, self.classes_ = targets.classes, classes_array(targets.classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of greatest `predict_proba`, which is always in `predict_set`.
+
+        Examples
+        --------
+        >>> from credal import neural
+        >>> X, y = [[0], [9]] * 20, ["a", "b"] * 20
+        >>> model = neural.NeuralClassifier(max_steps=50, random_state=0).fit(X, y)
+        >>> model.predict([[1], [8]]).tolist()
+        ['a', 'b']
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the (N, K) mean of the samples.
+
+        Examples
+        --------
+        >>> from credal import neural
+        >>> X, y = [[0], [9]] * 20, ["a", "b"] * 20
+        >>> model = neural.NeuralClassifier(max_steps=50, random_state=0).fit(X, y)
+        >>> model.predict_proba([[0]]).round(2)
+        array([[1., 0.]])
+        """
+        return self._map_samples(X, lambda samples: samples.mean(axis=1))
+
+    def predict_set(self, X: Any) -> Mask:
+        """Return `decision.maximal` of `predict_credal_set`, without holding all the sets at once.
+
+        A class is left out if some other class is more probable in every sample.
+
+        Examples
+        --------
+        >>> from credal import neural
+        >>> X, y = [[0], [9]] * 20, ["a", "b"] * 20
+        >>> model = neural.NeuralClassifier(max_steps=50, random_state=0).fit(X, y)
+        >>> model.predict_set([[0]])
+        array([[ True, False]])
+        """
+        return self._map_samples(X, lambda samples: decision.maximal(ConvexHull(samples)))
+
+    def predict_credal_set(self, X: Any) -> ConvexHull:
+        """Return a batch with the convex hull of each row's samples.
+
+        Examples
+        --------
+        >>> from credal import neural
+        >>> X, y = [[0], [9]] * 20, ["a", "b"] * 20
+        >>> model = neural.NeuralClassifier(max_steps=50, random_state=0).fit(X, y)
+        >>> model.predict_credal_set([[0], [9]]).lower_probability("a").round(2)
+        array([1., 0.])
+        """
+        return ConvexHull(self._map_samples(X, lambda samples: samples), outcomes=self._outcomes)
+
+    def predict_uncertainty(self, X: Any) -> Uncertainty:
+        """Return `measures.decompose_ensemble` of the samples, in bits.
+
+        The total is the entropy of `predict_proba`, the aleatoric part is the samples' mean
+        entropy, and the epistemic part is their mutual information.
+
+        Examples
+        --------
+        >>> from credal import neural
+        >>> X, y = [[0]] * 200, ["a", "b"] * 100
+        >>> model = neural.NeuralClassifier(max_steps=50, random_state=0).fit(X, y)
+        >>> parts = model.predict_uncertainty([[0]])
+        >>> parts.aleatoric.round(1), parts.epistemic.round(1)
+        (array([1.]), array([0.]))
+        """
+        parts = self._map_samples(X, lambda p: np.column_stack(measures.decompose_ensemble(p)))
+        return Uncertainty(*parts.T.copy())
+
+    def _map_samples(self, X: Any, function: Callable[[Floats], np.ndarray]) -> np.ndarray:
+        """Join what the function makes of each block of probabilities (rows, samples, K)."""
+        return self._map_outputs(X, lambda logits: function(softmax(logits, axis=-1)))
+
+
+def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    return -logits.log_softmax(dim=-1).gather(-1, labels[..., None])[..., 0]

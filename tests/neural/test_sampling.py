@@ -1,0 +1,127 @@
+import copy
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from torch import nn
+
+from credal import measures
+from credal.neural import sample_predictions
+
+X = np.random.default_rng(0).normal(size=(6, 4))
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        yield
+
+
+def network():
+    inner = nn.Sequential(nn.BatchNorm1d(8), nn.ReLU(), nn.Dropout(0.3))
+    return nn.Sequential(nn.Linear(4, 8), inner, nn.Linear(8, 3), nn.Softmax(-1))
+
+
+def modes(module):
+    return [layer.training for layer in module.modules()]
+
+
+class Through(nn.Module):
+    def __init__(self, layer, then):
+        super().__init__()
+        self.layer, self.then = layer, then
+
+    def forward(self, x):
+        return self.then(self.layer(x))
+
+
+def test_a_linear_layer_after_dropout_has_its_known_mean_and_variance():
+    module = nn.Sequential(nn.Dropout(0.2), nn.Linear(4, 1, bias=False)).eval()
+    samples = sample_predictions(module, X, n_samples=4000, random_state=0)[..., 0]
+    terms = X * module[1].weight.detach().numpy()
+    variance = 0.2 / 0.8 * (terms**2).sum(axis=1)
+    assert (abs(samples.mean(axis=1) - terms.sum(axis=1)) < 4 * np.sqrt(variance / 4000)).all()
+    assert_allclose(samples.var(axis=1), variance, rtol=0.1)
+
+
+def test_samples_feed_the_entropy_decomposition():
+    samples = sample_predictions(network(), X)
+    assert samples.shape == (6, 100, 3)
+    assert (measures.decompose_ensemble(samples).epistemic > 0).all()
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_the_module_is_left_as_it_was_found(training):
+    module = network().train(training)
+    module[1][1].train(not training)
+    before, state = modes(module), copy.deepcopy(module.state_dict())
+    sample_predictions(module, X, n_samples=3)
+    assert modes(module) == before
+    with pytest.raises(RuntimeError, match="shapes cannot be multiplied"):
+        sample_predictions(module, X[:, :2])
+    assert modes(module) == before
+    torch.testing.assert_close(module.state_dict(), state, rtol=0, atol=0)
+
+
+def test_batch_normalisation_uses_its_running_statistics():
+    module = nn.Sequential(nn.BatchNorm1d(4, eps=1e-12), nn.Dropout(0.5))
+    module[0].running_mean.fill_(-10)
+    samples = sample_predictions(module, X, n_samples=40)
+    assert_allclose(samples.max(axis=1), 2 * (X + 10), rtol=1e-6)
+
+
+def test_a_seed_repeats_and_leaves_the_global_generator_alone():
+    module = network()
+    state = torch.get_rng_state()
+    first, again, other = (sample_predictions(module, X, random_state=s) for s in (1, 1, 2))
+    assert torch.equal(torch.get_rng_state(), state)
+    assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
+    assert not np.array_equal(sample_predictions(module, X), sample_predictions(module, X))
+
+
+def test_a_layer_that_works_in_place_changes_no_input():
+    ones = torch.ones(5, 4)
+    samples = sample_predictions(nn.Dropout(0.5, inplace=True), ones)
+    assert set(samples.flat) == {0, 2}
+    assert (ones == 1).all()
+
+
+def test_dropout_inside_transformers_and_recurrent_layers_is_on():
+    encoder = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+    recurrent = nn.LSTM(4, 4, num_layers=2, dropout=0.5, batch_first=True)
+    for module in nn.TransformerEncoder(encoder, 2), Through(recurrent, lambda out: out[0]):
+        samples = sample_predictions(module.eval(), X.reshape(2, 3, 4), n_samples=10)
+        assert (samples.std(axis=1) > 1e-5).all()
+
+
+def test_kinds_of_input():
+    module = network().double()
+    expected = sample_predictions(module, X, n_samples=2, random_state=0)
+    for given in X.tolist(), pd.DataFrame(X), torch.tensor(X, requires_grad=True):
+        assert_array_equal(sample_predictions(module, given, n_samples=2, random_state=0), expected)
+    embedding = nn.Sequential(nn.Embedding(5, 2), nn.Dropout())
+    for tokens in [0, 4, 1], torch.tensor([0, 4, 1]):
+        assert sample_predictions(embedding, tokens, n_samples=7).shape == (3, 7, 2)
+
+
+@pytest.mark.parametrize(
+    ("module", "given", "n_samples", "message"),
+    [
+        (nn.Linear(4, 1), X, 5, "no dropout layer"),
+        (nn.Dropout(0.0), X, 5, "no dropout layer"),
+        (len, X, 5, "must be a torch.nn.Module"),
+        (nn.Dropout(), X, 0, "n_samples"),
+        (nn.Dropout(), [[0, np.nan]], 5, r"X\[0, 1\] must be finite"),
+        (nn.Dropout(), torch.tensor([[0, np.inf]]), 5, r"X\[0, 1\] must be finite"),
+        (nn.Dropout(), 3.0, 5, "must have rows"),
+        (Through(nn.Dropout(), lambda out: (out, out)), X, 5, "returns a tuple"),
+        (Through(nn.Dropout(), torch.sum), X, 5, "6 rows of X"),
+    ],
+)
+def test_bad_input(module, given, n_samples, message):
+    with pytest.raises(ValueError, match=message):
+        sample_predictions(module, given, n_samples=n_samples)
