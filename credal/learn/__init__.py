@@ -1,5 +1,6 @@
 """scikit-learn estimators that predict sets, and the functions that reach them in a pipeline."""
 
+from credal.learn._bayesian import BayesianClassifier, BayesianRegressor
 from credal.learn._conformal import ConformalClassifier, ConformalRegressor
 from credal.learn._discretizer import MDLDiscretizer
 from credal.learn._ensemble import CredalEnsembleClassifier
@@ -18,6 +19,8 @@ from credal.learn._venn_abers import VennAbersClassifier
 from credal.learn._version_space import VersionSpaceClassifier
 
 __all__ = [
+    "BayesianClassifier",
+    "BayesianRegressor",
     "ConformalClassifier",
     "ConformalRegressor",
     "CredalEnsembleClassifier",
