@@ -1,4 +1,4 @@
-"""The classes and weights of the training rows."""
+"""The targets and weights of the training rows."""
 
 import warnings
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import column_or_1d
 
 from credal._core.class_labels import encode_labels, plain_label
 from credal._core.errors import InputError
@@ -58,6 +59,15 @@ def read_labels(y: Any, n_rows: int) -> tuple[list[Any], Ints]:
         if isinstance(label, float | np.floating) and not label.is_integer():
             raise InputError(f"y must hold classes, but holds continuous values such as {label}")
     return seen, codes
+
+
+def read_values(y: Any) -> Floats:
+    """Return the finite targets (N,) of a regression."""
+    try:
+        column = column_or_1d(y, warn=True)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return as_finite(column, "y")
 
 
 def read_weights(sample_weight: Any, n_rows: int, *, allow_zero: bool = False) -> Floats:

@@ -16,7 +16,7 @@ from credal._core.types import Floats
 from credal._core.validation import as_number
 from credal.learn._bayesian import models, variances
 from credal.learn._calibration import count_rows
-from credal.learn._conformal.regressor import _read_values
+from credal.learn._targets import read_values
 from credal.learn._wrapping import copy_features, fresh_copy, with_input_tags
 
 
@@ -78,7 +78,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
         models.require_model(template, (GaussianProcessRegressor, BayesianRidge, ARDRegression))
         count_rows(X, y)
         model = fresh_copy(template, random_state=self.random_state)
-        models.fit_model(model, X, _read_values(y), is_default=self.estimator is None)
+        models.fit_model(model, X, read_values(y), is_default=self.estimator is None)
         last = models.unchain(model)[1]
         if isinstance(last, GaussianProcessRegressor) and last.alpha_.size != len(last.alpha_):
             raise InputError(f"estimator must have one target, but has {last.alpha_.shape[1]}")
@@ -141,7 +141,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
         >>> model.log_density([[99]], [0]).round(3)
         array([-1.612])
         """
-        values = _read_values(y)
+        values = read_values(y)
         mean, aleatoric, epistemic = self._moments(X)
         if len(values) != len(mean):
             raise InputError(f"X has {len(mean)} rows, but y has {len(values)}")

@@ -4,13 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, column_or_1d
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from credal._core.errors import InputError
 from credal._core.types import Floats
 from credal._core.validation import as_finite, as_number
 from credal.learn._calibration import conformal_threshold, count_rows, fit_and_hold_out
+from credal.learn._targets import read_values
 from credal.learn._wrapping import copy_features, require_method, with_input_tags
 
 
@@ -91,7 +92,7 @@ class ConformalRegressor(RegressorMixin, BaseEstimator):
         self.estimator_, X, y = fit_and_hold_out(
             self.estimator,
             X,
-            _read_values(y),
+            read_values(y),
             calibration_size=self.calibration_size,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
@@ -142,11 +143,3 @@ class ConformalRegressor(RegressorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         return with_input_tags(super().__sklearn_tags__(), self.estimator)
-
-
-def _read_values(y: Any) -> Floats:
-    try:
-        column = column_or_1d(y, warn=True)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    return as_finite(column, "y")
