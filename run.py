@@ -3,6 +3,7 @@
     python run.py example [TABLE.csv TARGET]   cross-validate the classifier on a table
     python run.py test [PYTEST OPTIONS]        run the tests
     python run.py lint                         run ruff and mypy
+    python run.py docs                         build the manual in build/docs
 
 It needs nothing but Python 3.11 or later.
 """
@@ -23,6 +24,7 @@ TASKS = {
     "example": [[str(ROOT / "examples" / "classify_table.py")]],
     "test": [["-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4"]],
     "lint": [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]],
+    "docs": [["-m", "sphinx", "--fail-on-warning", "--fresh-env", "-q", "docs", "build/docs"]],
 }
 
 

@@ -1,10 +1,13 @@
 """The pycon blocks of the README and the manual run, and print what they show."""
 
 import doctest
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
+
+from tests.test_layout import PUBLIC
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -53,3 +56,22 @@ def test_links_to_files_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\(([^):#\s]+)(?:#[^)]*)?\)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_lists_every_public_package():
+    page = (ROOT / "docs/api/index.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^   (credal\S*)$", page, re.MULTILINE)
+    assert sorted(listed) == sorted(["credal", *(f"credal.{name}" for name in PUBLIC)])
+
+
+def test_the_map_of_the_paper_has_each_equation_once():
+    page = (ROOT / "docs/paper.md").read_text(encoding="utf-8")
+    cells = re.findall(r"^\| [\d.]+ \|([\d, ]*)\|", page, re.MULTILINE)
+    assert sorted(map(int, re.findall(r"\d+", " ".join(cells)))) == list(range(1, 43))
+
+
+def test_the_tools_that_the_map_names_exist():
+    page = (ROOT / "docs/paper.md").read_text(encoding="utf-8")
+    names = re.findall(r"`((?:sklearn|scipy)\.[\w.]+)`", page)
+    assert names
+    assert all(callable(pkgutil.resolve_name(name)) for name in names)
