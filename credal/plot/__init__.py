@@ -1,0 +1,23 @@
+"""Pictures of credal sets and of predictions. Each takes and returns a matplotlib ``Axes``."""
+
+from credal._core.extras import needs_extra as _needs_extra
+
+with _needs_extra("plot"):
+    import matplotlib as _matplotlib  # noqa: F401
+
+from credal.plot._bands import bands
+from credal.plot._bounds import contour, intervals
+from credal.plot._dominance import dominance
+from credal.plot._map import uncertainty_map
+from credal.plot._rejection import rejection_curve
+from credal.plot._simplex import simplex
+
+__all__ = [
+    "bands",
+    "contour",
+    "dominance",
+    "intervals",
+    "rejection_curve",
+    "simplex",
+    "uncertainty_map",
+]

@@ -1,0 +1,73 @@
+"""A regressor's prediction and its intervals along one feature."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from credal._core.errors import InputError
+from credal._core.validation import as_finite
+from credal.learn._routing import unwrap
+from credal.plot._canvas import INK, as_axes, show_legend, styles, text
+from credal.plot._features import Features
+
+_STEPS = 400
+
+
+def bands(model: Any, X: Any, y: Any = None, *, label: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw a regressor's prediction along one feature, inside the band of its intervals.
+
+    An infinite interval runs to the edge of the axes.
+
+    Parameters
+    ----------
+    model : fitted estimator
+        One that has ``predict_interval``, alone or wrapped as for `learn.predict_set`.
+    X : array_like or frame of shape (N, 1)
+        Rows that the band is to cover. Limits that were set on `ax` take their place.
+    y : array_like of shape (N,), optional
+        The targets of the rows. If given, the rows are drawn.
+    label : str, optional
+        The model's name in the legend.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw, over any bands already there. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import BayesianRidge
+    >>> from credal import learn, plot
+    >>> X, y = [[0], [2], [6], [10]], [1, 2, 2, 5]
+    >>> ax = plot.bands(learn.BayesianRegressor(BayesianRidge()).fit(X, y), X, y)
+    >>> ax.lines[0].get_xdata()[[0, -1]]
+    array([-1., 11.])
+    """
+    features, target = Features(X, 1), getattr(y, "name", None)
+    if y is not None:
+        y = as_finite(y, "y", ndim=(1, 2))
+        if y.size != len(y):
+            raise InputError(f"y must hold one number a row, but has shape {y.shape}")
+        features.require_as_many(y)
+    span = features.span(0, ax)
+    steps = np.linspace(*span, _STEPS)
+    estimator, rows = unwrap(model, features.rows(steps), "predict_interval")
+    prediction, ends = estimator.predict(rows), np.asarray(estimator.predict_interval(rows))
+
+    ax = as_axes(ax)
+    [style] = styles(ax, [label])
+    ax.plot(steps, prediction, zorder=3, **style)
+    if y is not None:
+        ax.scatter(features.values[:, 0], y, s=10, color=INK, linewidth=0, zorder=2)
+    if np.isinf(ends).any():
+        # matplotlib would leave a gap there, which reads as no uncertainty at all.
+        ax.update_datalim(np.column_stack([steps.repeat(2), ends.ravel()]))
+        ax.autoscale_view()
+        ends = np.clip(ends, *sorted(ax.set_ylim(ax.get_ylim())))
+    ax.fill_between(steps, *ends.T, color=style["color"], alpha=0.25, linewidth=0)
+    ax.set(xlim=span, xlabel=features.name(0))
+    ax.set_ylabel(text(target) if target else ax.get_ylabel() or "target")
+    show_legend(ax)
+    return ax

@@ -1,0 +1,76 @@
+"""Which acts beat which, as a Hasse diagram."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+
+from credal import decision
+from credal._sets.base import CredalSet
+from credal.plot._canvas import COLOURS, INK, as_axes, text
+
+
+def dominance(Q: CredalSet, acts: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the dominance graph, with the maximal acts filled and on top.
+
+    An act beats each that a path of arrows leads down to. Arrows that follow from others are left
+    out.
+
+    Parameters
+    ----------
+    Q : CredalSet
+        A single set.
+    acts : array_like of shape (A, K), mapping or DataFrame, optional
+        Utilities, as for `decision.maximal`. By default the acts are to name each outcome.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> from credal import plot
+    >>> Q = cr.ProbabilityIntervals([0.1, 0.6], [0.4, 0.9], outcomes=["rain", "sun"])
+    >>> ax = plot.dominance(Q, {"walk": [0, 10], "bus": [5, 5], "cycle": [-8, 12]})
+    >>> [name.get_text() for name in ax.texts if name.get_color() == "white"]
+    ['walk', 'cycle']
+    """
+    graph = nx.transitive_reduction(decision.dominance_graph(Q, acts))
+    places = _layout(graph)
+    ax = as_axes(ax)
+    boxes = {}
+    for act, (x, depth) in places.items():
+        fill, ink = (COLOURS[0], "white") if depth == 0 else ("white", INK)
+        box = {"boxstyle": "round,pad=0.4", "facecolor": fill, "edgecolor": COLOURS[0]}
+        name = ax.text(x, depth, text(act), color=ink, ha="center", va="center", bbox=box, zorder=4)
+        boxes[act] = name
+    for better, worse in graph.edges:
+        (x, top), (to, bottom) = places[better], places[worse]
+        # An arrow that skips a level bends, or it could seem to end at a box on its way.
+        bend = 0.0 if bottom - top == 1 else 0.25 if x + to < 1 else -0.25
+        arrow = {"arrowstyle": "-|>", "color": INK, "connectionstyle": f"arc3,rad={bend}"}
+        ax.annotate(
+            "",
+            (0.5, 1),
+            (0.5, 0),
+            xycoords=boxes[worse],
+            textcoords=boxes[better],
+            arrowprops={**arrow, "shrinkA": 5, "shrinkB": 6},
+        )
+    ax.set(xlim=(0, 1), ylim=(max(depth for _, depth in places.values()) + 0.3, -0.3))
+    ax.set_axis_off()
+    return ax
+
+
+def _layout(graph: nx.DiGraph) -> dict[Any, tuple[float, int]]:
+    """Return each act's place across, in (0, 1), and its depth below the maximal acts."""
+    places: dict[Any, tuple[float, int]] = {}
+    for depth, level in enumerate(nx.topological_generations(graph)):
+        if depth:  # under the acts that beat it, so that few arrows cross
+            level.sort(key=lambda act: np.mean([places[above][0] for above in graph.pred[act]]))
+        places |= {act: ((i + 0.5) / len(level), depth) for i, act in enumerate(level)}
+    return places

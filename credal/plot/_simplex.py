@@ -1,0 +1,97 @@
+"""Credal sets on the triangle of all distributions over three outcomes."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Polygon
+
+from credal._core.errors import InputError
+from credal._sets.base import CredalSet
+from credal.plot._batches import legend_labels
+from credal.plot._canvas import GRID, INK, as_axes, require_same_outcomes, show_legend, styles, text
+from credal.plot._outline import CORNERS, outline
+
+_CORNER = "credal-corner-"
+
+# A set narrower than this would be lost in its own edge, so it gets a dot as well.
+_SPECK = 0.01
+
+
+def simplex(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw a set of distributions over three outcomes as a region of the triangle.
+
+    A polytope of up to 512 vertices is drawn exactly, and any other set to 1e-5 of a side.
+
+    Parameters
+    ----------
+    Q : CredalSet
+        On three outcomes: a single set, or a batch of at most 100.
+    label : str or sequence of str, optional
+        The set's name in the legend, or one name for each set of a batch.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw, over any sets already there. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        With the first outcome certain at (0, 0), the second at (1, 0) and the third at the top,
+        (1/2, sqrt(3)/2).
+
+    Examples
+    --------
+    >>> import credal as cr
+    >>> from credal import plot
+    >>> counts = {"win": 6, "draw": 3, "loss": 2}
+    >>> ax = plot.simplex(cr.LikelihoodRegion(counts, 0.2), label="likelihood")
+    >>> ax = plot.simplex(cr.ProbabilityIntervals.from_counts(counts), label="Dirichlet", ax=ax)
+    >>> ax.get_legend_handles_labels()[1]
+    ['likelihood', 'Dirichlet']
+    """
+    labels = legend_labels(Q, label)
+    if Q._k != 3:
+        raise InputError(
+            f"simplex needs three outcomes, but Q has {Q._k}. "
+            "Call plot.intervals, or group more outcomes into three with Q.coarsen"
+        )
+    outlines = [outline(one._minimize) for one in Q._each()]
+    ax = as_axes(ax)
+    if corners := [name for name in ax.texts if str(name.get_gid()).startswith(_CORNER)]:
+        require_same_outcomes(corners, Q.outcomes)
+    else:
+        _draw_triangle(ax, Q.outcomes)
+    for points, style in zip(outlines, styles(ax, labels), strict=True):
+        colour = style.pop("color")
+        paint = {"facecolor": to_rgba(colour, 0.25), "edgecolor": colour, "joinstyle": "round"}
+        ax.add_patch(Polygon(points, linewidth=1.8, zorder=2, **paint, **style))
+        if np.ptp(points, axis=0).max() < _SPECK:
+            ax.plot(*points.mean(axis=0), "o", color=colour, markersize=5, zorder=3)
+    show_legend(ax, loc="upper left", bbox_to_anchor=(0.72, 1), frameon=False)
+    return ax
+
+
+def _draw_triangle(ax: Axes, outcomes: tuple[Any, ...]) -> None:
+    """Draw the sides, the corners' names, and a scale for each outcome that rises to its corner."""
+    grid, small = [], {"ha": "center", "va": "center", "fontsize": "x-small", "color": INK}
+    for k, outcome in enumerate(outcomes):
+        corner, ahead, behind = np.roll(CORNERS, -k, axis=0)
+        for p in (0.2, 0.4, 0.6, 0.8):
+            foot, outwards = p * corner + (1 - p) * behind, behind - ahead
+            grid.append([p * corner + (1 - p) * ahead, foot + 0.025 * outwards])
+            x, y = foot + 0.06 * outwards
+            ax.text(x, y, f"{p}", **small)
+        ax.annotate(
+            text(outcome),
+            tuple(corner),
+            xytext=(0, 6 if k == 2 else -8),
+            textcoords="offset points",
+            ha="center",
+            va="bottom" if k == 2 else "top",
+            gid=f"{_CORNER}{k}",
+        )
+    ax.add_collection(LineCollection(grid, colors=GRID, linewidths=0.7, zorder=0))
+    ax.add_patch(Polygon(CORNERS, fill=False, edgecolor=INK, linewidth=1, zorder=1))
+    ax.set(xlim=(-0.1, 1.1), ylim=(-0.1, 0.96), aspect="equal")
+    ax.set_axis_off()
