@@ -3,9 +3,8 @@
 from credal._core.extras import needs_extra as _needs_extra
 
 with _needs_extra("neural"):
-    import torch as _torch  # noqa: F401
+    from credal.neural._classifier import NeuralClassifier
+    from credal.neural._regressor import NeuralRegressor
+    from credal.neural._sampling import sample_predictions
 
-from credal.neural._classifier import NeuralClassifier
-from credal.neural._sampling import sample_predictions
-
-__all__ = ["NeuralClassifier", "sample_predictions"]
+__all__ = ["NeuralClassifier", "NeuralRegressor", "sample_predictions"]
