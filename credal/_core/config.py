@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Semaphore
 
 from credal._core.validation import as_integer
 
 _n_threads: ContextVar[int | None] = ContextVar("n_threads", default=None)
-_progress: ContextVar[bool] = ContextVar("progress", default=False)
+_progress: ContextVar[Semaphore | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def config(*, n_threads: int | None = None, progress: bool | None = None) -> Ite
         The most threads that a batch may use. The default is one for each core. Results are the
         same at any number.
     progress : bool, optional
-        Whether long batches and fits show a progress bar. The default is not to.
+        Whether long batches and fits show a progress bar while they run. The default is not to.
 
     Examples
     --------
@@ -33,7 +34,10 @@ def config(*, n_threads: int | None = None, progress: bool | None = None) -> Ite
     threads = _n_threads.set(
         _n_threads.get() if n_threads is None else as_integer(n_threads, "n_threads", least=1)
     )
-    bars = _progress.set(_progress.get() if progress is None else bool(progress))
+    slot = _progress.get()
+    if progress is not None:
+        slot = (slot or Semaphore()) if progress else None
+    bars = _progress.set(slot)
     try:
         yield
     finally:
@@ -50,6 +54,6 @@ def thread_limit() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def shows_progress() -> bool:
-    """Return whether the caller asked for progress bars."""
+def progress_slot() -> Semaphore | None:
+    """Return what a loop must hold to show its bar, or None if the caller asked for no bars."""
     return _progress.get()

@@ -1,26 +1,45 @@
 """The one place where batches are cut into blocks of rows and spread over threads."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from threading import Semaphore
 from typing import Any, TypeVar
 
 import numpy as np
 
-from credal._core.config import config, shows_progress, thread_limit
+from credal._core.config import config, progress_slot, thread_limit
 
 T = TypeVar("T")
 
 # Operations in a block: a few milliseconds, so that Ctrl-C is heard and temporaries stay small.
 BLOCK = 2**20
 
+# Blocks queued for each thread: enough that one slow block leaves no thread idle.
+AHEAD = 64
+
 
 def progress(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
-    """Wrap the steps in a progress bar if `config` asks for one."""
-    if not shows_progress():
-        return steps
+    """Wrap the steps in a progress bar if `config` asks for one.
+
+    One bar shows at a time. A loop inside another gets none, and a finished bar is erased.
+    """
+    slot = progress_slot()
+    return steps if slot is None else _with_bar(steps, total, description, slot)
+
+
+def _with_bar(steps: Iterable[T], total: int, description: str, slot: Semaphore) -> Iterator[T]:
     from tqdm.auto import tqdm
 
-    return tqdm(steps, total=total, desc=description)
+    # A single step has no progress to show, so it leaves the bar to the loops inside it.
+    if total < 2 or not slot.acquire(blocking=False):
+        yield from steps
+        return
+    try:
+        yield from tqdm(steps, total=total, desc=description, leave=False)
+    finally:
+        slot.release()
 
 
 def map_blocks(function: Callable[[slice], T], n_rows: int, *, cost: float) -> T:
@@ -30,7 +49,19 @@ def map_blocks(function: Callable[[slice], T], n_rows: int, *, cost: float) -> T
     is roughly the operations for one row, and no less than the numbers that a row holds at once.
     The blocks depend on it alone, so results are the same on any number of threads.
     """
-    size = max(1, int(BLOCK / max(cost, 1)))
+    try:
+        return _run(function, n_rows, size=max(1, int(BLOCK / max(cost, 1))))
+    except SystemError as error:
+        # A Ctrl-C that falls in a kernel's call comes out of numba wrapped in these.
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
+
+
+def _run(function: Callable[[slice], T], n_rows: int, size: int) -> T:
     if n_rows <= size:
         return function(slice(0, n_rows))
     blocks = [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
@@ -45,9 +76,23 @@ def map_blocks(function: Callable[[slice], T], n_rows: int, *, cost: float) -> T
     # A pool for each call, because a lasting one would have lost its threads after a fork.
     pool = ThreadPoolExecutor(n_threads)
     try:
-        return _join(pool.map(task, blocks), blocks)
+        return _join(_in_order(pool, task, blocks, AHEAD * n_threads), blocks)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _in_order(
+    pool: ThreadPoolExecutor, task: Callable[[slice], T], blocks: list[slice], ahead: int
+) -> Iterator[T]:
+    """Yield each block's result. `pool.map` would queue them all, at two kilobytes a block."""
+    queued: deque[Future[T]] = deque()
+    for rows in blocks:
+        # In the caller's context, so that np.errstate holds as it does on one thread.
+        queued.append(pool.submit(copy_context().run, task, rows))
+        if len(queued) > ahead:
+            yield queued.popleft().result()
+    while queued:
+        yield queued.popleft().result()
 
 
 def _join(results: Iterable[Any], blocks: list[slice]) -> Any:

@@ -3,11 +3,11 @@ import threading
 import pytest
 
 import credal as cr
-from credal._core.config import shows_progress, thread_limit
+from credal._core.config import progress_slot, thread_limit
 
 
 def settings():
-    return thread_limit(), shows_progress()
+    return thread_limit(), bool(progress_slot())
 
 
 def test_settings_nest_and_are_restored():

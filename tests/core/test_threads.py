@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import credal as cr
-from credal._core.config import shows_progress, thread_limit
-from credal._core.threads import BLOCK, map_blocks
+from credal._core.config import progress_slot, thread_limit
+from credal._core.threads import AHEAD, BLOCK, map_blocks
 
 THREE_ROWS = BLOCK // 3  # the cost at which a block has three rows
 
@@ -49,7 +49,7 @@ def test_two_threads_run_at_once_and_one_is_the_callers():
 def test_a_block_starts_no_threads_or_bars():
     with cr.config(n_threads=4, progress=True):
         seen = map_blocks(
-            lambda rows: np.array([[thread_limit(), shows_progress()]]), 3, cost=BLOCK
+            lambda rows: np.array([[thread_limit(), bool(progress_slot())]]), 3, cost=BLOCK
         )
     assert seen.tolist() == [[1, 0]] * 3
 
@@ -73,4 +73,17 @@ def test_an_error_reaches_the_caller_and_leaves_no_thread(n_threads):
 def test_a_bar_shows_only_on_request(progress, capsys):
     with cr.config(progress=progress):
         map_blocks(lambda rows: np.zeros(1), 3, cost=BLOCK)
-    assert ("3/3" in capsys.readouterr().err) == progress
+    assert ("0/3" in capsys.readouterr().err) == progress
+
+
+@pytest.mark.parametrize("n_threads", [1, 2])
+def test_blocks_run_under_the_callers_error_state(n_threads):
+    config = cr.config(n_threads=n_threads)
+    with config, np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        map_blocks(lambda rows: 1 / np.zeros(1), 3, cost=BLOCK)
+
+
+def test_more_blocks_than_are_queued_at_once():
+    rows = np.arange(5 * AHEAD)
+    with cr.config(n_threads=2):
+        np.testing.assert_array_equal(map_blocks(rows.__getitem__, len(rows), cost=BLOCK), rows)
