@@ -3,6 +3,7 @@
 import argparse
 import json
 import time
+from collections.abc import Iterator
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
@@ -21,12 +22,14 @@ PUBLISHED = {
 FOLDER = SHARED / "data" / "regression"
 
 
-def read_table(name):
+def read_table(name: str) -> tuple[np.ndarray, np.ndarray]:
     table = np.loadtxt(FOLDER / f"{name}.csv", delimiter=",", skiprows=1)
     return table[:, :-1], table[:, -1]
 
 
-def score_split(X, y, test, loss, seed):
+def score_split(
+    X: np.ndarray, y: np.ndarray, test: list[int], loss: str, seed: int
+) -> tuple[float, ...]:
     start = time.process_time()
     model = neural.NeuralRegressor(loss=loss, random_state=seed)
     model.fit(np.delete(X, test, axis=0), np.delete(y, test))
@@ -37,7 +40,7 @@ def score_split(X, y, test, loss, seed):
     return model.log_density(X, y).mean(), rmse, coverage, seconds
 
 
-def accuracy_rows(loss):
+def accuracy_rows(loss: str) -> Iterator[tuple[object, ...]]:
     ours = []
     for name, (likelihood, rmse) in PUBLISHED.items():
         X, y = read_table(name)
@@ -52,7 +55,7 @@ def accuracy_rows(loss):
     yield "mean", f"{np.mean(ours):.3f}", theirs, "", "", "", ""
 
 
-def step_rows(loss, steps=200):
+def step_rows(loss: str, steps: int = 200) -> Iterator[tuple[object, ...]]:
     X, y = read_table("concrete")
     times = {1: [], 5: []}
     for _ in range(5):
