@@ -96,7 +96,7 @@ def uncertainty_map(left: Axes, right: Axes) -> None:
 def bands(ax: Axes) -> None:
     rng = np.random.default_rng(0)
     x = np.r_[rng.uniform(0, 3.5, 25), rng.uniform(7.5, 10, 20)]
-    X, y = pd.DataFrame({"x": x}), pd.Series(np.sin(1.5 * x) + rng.normal(0, 0.15, 45), name="y")
+    X, y = pd.DataFrame({"x": x}), pd.Series(np.sin(1.5 * x) + rng.normal(0, 0.25, 45), name="y")
     plot.bands(learn.BayesianRegressor().fit(X, y), X, y, ax=ax)
 
 
@@ -114,7 +114,7 @@ def main(arguments: list[str] | None = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for panels, pictures in PICTURES.items():
         for draw in pictures:
-            size = (5.5, 3.3) if panels == 1 else (9, 3.7)
+            size = (5.5, 3.3) if panels == 1 else (9.5, 3.8)
             figure, axes = plt.subplots(1, panels, figsize=size, layout="constrained")
             draw(*np.atleast_1d(axes))
             path = folder / f"{draw.__name__.replace('_', '-')}.png"

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.stats import norm
 
 from credal._core.errors import InputError
+from credal._core.types import Floats
 from credal._core.validation import as_finite
 from credal.learn._routing import unwrap
 from credal.plot._canvas import INK, as_axes, show_legend, styles, text
@@ -17,7 +19,9 @@ _STEPS = 400
 def bands(model: Any, X: Any, y: Any = None, *, label: Any = None, ax: Axes | None = None) -> Axes:
     """Draw a regressor's prediction along one feature, inside the band of its intervals.
 
-    An infinite interval runs to the edge of the axes.
+    If the model has ``predict_uncertainty``, a darker band shows the epistemic part: the normal
+    interval of that variance, at the model's ``confidence_level``. An infinite interval runs to
+    the edge of the axes.
 
     Parameters
     ----------
@@ -55,19 +59,30 @@ def bands(model: Any, X: Any, y: Any = None, *, label: Any = None, ax: Axes | No
     steps = np.linspace(*span, _STEPS)
     estimator, rows = unwrap(model, features.rows(steps), "predict_interval")
     prediction, ends = estimator.predict(rows), np.asarray(estimator.predict_interval(rows))
+    radius = _epistemic_radius(estimator, rows)
 
     ax = as_axes(ax)
     [style] = styles(ax, [label])
     ax.plot(steps, prediction, zorder=3, **style)
     if y is not None:
         ax.scatter(features.values[:, 0], y, s=10, color=INK, linewidth=0, zorder=2)
+    paint = {"color": style["color"], "alpha": 0.2, "linewidth": 0}
+    if radius is not None:
+        ax.fill_between(steps, prediction - radius, prediction + radius, **paint)
     if np.isinf(ends).any():
         # matplotlib would leave a gap there, which reads as no uncertainty at all.
         ax.update_datalim(np.column_stack([steps.repeat(2), ends.ravel()]))
         ax.autoscale_view()
         ends = np.clip(ends, *sorted(ax.set_ylim(ax.get_ylim())))
-    ax.fill_between(steps, *ends.T, color=style["color"], alpha=0.25, linewidth=0)
+    ax.fill_between(steps, *ends.T, **paint)
     ax.set(xlim=span, xlabel=features.name(0))
     ax.set_ylabel(text(target) if target else ax.get_ylabel() or "target")
     show_legend(ax)
     return ax
+
+
+def _epistemic_radius(estimator: Any, rows: Any) -> Floats | None:
+    if not (hasattr(estimator, "predict_uncertainty") and hasattr(estimator, "confidence_level")):
+        return None
+    deviation = np.sqrt(estimator.predict_uncertainty(rows).epistemic)
+    return norm.isf((1 - estimator.confidence_level) / 2) * deviation

@@ -1,14 +1,18 @@
 """Which acts beat which, as a Hasse diagram."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
 
 from credal import decision
 from credal._sets.base import CredalSet
 from credal.plot._canvas import COLOURS, INK, as_axes, text
+
+# Across, in (0, 1), and the depth below the maximal acts.
+Place: TypeAlias = tuple[float, int]
 
 
 def dominance(Q: CredalSet, acts: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -46,31 +50,44 @@ def dominance(Q: CredalSet, acts: Any = None, *, ax: Axes | None = None) -> Axes
     for act, (x, depth) in places.items():
         fill, ink = (COLOURS[0], "white") if depth == 0 else ("white", INK)
         box = {"boxstyle": "round,pad=0.4", "facecolor": fill, "edgecolor": COLOURS[0]}
-        name = ax.text(x, depth, text(act), color=ink, ha="center", va="center", bbox=box, zorder=4)
-        boxes[act] = name
+        name = ax.text(x, depth, text(act), color=ink, ha="center", va="center", bbox=box)
+        boxes[act] = name.get_bbox_patch()
     for better, worse in graph.edges:
-        (x, top), (to, bottom) = places[better], places[worse]
-        # An arrow that skips a level bends, or it could seem to end at a box on its way.
-        bend = 0.0 if bottom - top == 1 else 0.25 if x + to < 1 else -0.25
-        arrow = {"arrowstyle": "-|>", "color": INK, "connectionstyle": f"arc3,rad={bend}"}
-        ax.annotate(
-            "",
-            (0.5, 1),
-            (0.5, 0),
-            xycoords=boxes[worse],
-            textcoords=boxes[better],
-            arrowprops={**arrow, "shrinkA": 5, "shrinkB": 6},
+        bend = _bend(places[better], places[worse], list(places.values()))
+        arrow = FancyArrowPatch(
+            places[better],
+            places[worse],
+            patchA=boxes[better],
+            patchB=boxes[worse],
+            arrowstyle="-|>",
+            connectionstyle=f"arc3,rad={bend}",
+            mutation_scale=12,
+            color=INK,
+            zorder=4,  # after the boxes, whose size is known only once they are drawn
         )
+        ax.add_artist(arrow)
     ax.set(xlim=(0, 1), ylim=(max(depth for _, depth in places.values()) + 0.3, -0.3))
     ax.set_axis_off()
     return ax
 
 
-def _layout(graph: nx.DiGraph) -> dict[Any, tuple[float, int]]:
-    """Return each act's place across, in (0, 1), and its depth below the maximal acts."""
-    places: dict[Any, tuple[float, int]] = {}
+def _layout(graph: nx.DiGraph) -> dict[Any, Place]:
+    """Return each act's place, one level below the lowest act that beats it."""
+    places: dict[Any, Place] = {}
     for depth, level in enumerate(nx.topological_generations(graph)):
         if depth:  # under the acts that beat it, so that few arrows cross
             level.sort(key=lambda act: np.mean([places[above][0] for above in graph.pred[act]]))
         places |= {act: ((i + 0.5) / len(level), depth) for i, act in enumerate(level)}
     return places
+
+
+def _bend(start: Place, end: Place, places: list[Place]) -> float:
+    """Return an arrow's curvature: none, unless it must swerve from a box on a level between."""
+    (x, top), (to, bottom) = start, end
+    offsets = [
+        across - np.interp(depth, (top, bottom), (x, to))
+        for across, depth in places
+        if top < depth < bottom
+    ]
+    nearest = min(offsets, key=abs, default=1.0)
+    return 0.0 if abs(nearest) > 0.15 else 0.4 if nearest > 0 else -0.4

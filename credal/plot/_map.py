@@ -14,8 +14,8 @@ from credal.plot._features import Features
 
 _CELLS = 100
 
-# Light and dark in turn, so that the classes differ from each other without their hue.
-_FILLS = ("white", COLOURS[1], COLOURS[5], COLOURS[3], COLOURS[4], COLOURS[2], "black")
+# Without the dark blue, which would sink into the map.
+_FILLS = ("white", *COLOURS[1:])
 
 
 def uncertainty_map(

@@ -74,14 +74,15 @@ def simplex(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axes:
 
 def _draw_triangle(ax: Axes, outcomes: tuple[Any, ...]) -> None:
     """Draw the sides, the corners' names, and a scale for each outcome that rises to its corner."""
-    grid, small = [], {"ha": "center", "va": "center", "fontsize": "x-small", "color": INK}
+    grid, ticks = [], []
     for k, outcome in enumerate(outcomes):
         corner, ahead, behind = np.roll(CORNERS, -k, axis=0)
         for p in (0.2, 0.4, 0.6, 0.8):
             foot, outwards = p * corner + (1 - p) * behind, behind - ahead
-            grid.append([p * corner + (1 - p) * ahead, foot + 0.025 * outwards])
+            grid.append([p * corner + (1 - p) * ahead, foot])
+            ticks.append([foot, foot + 0.02 * outwards])
             x, y = foot + 0.06 * outwards
-            ax.text(x, y, f"{p}", **small)
+            ax.text(x, y, f"{p}", ha="center", va="center", fontsize="x-small", color=INK)
         ax.annotate(
             text(outcome),
             tuple(corner),
@@ -92,6 +93,7 @@ def _draw_triangle(ax: Axes, outcomes: tuple[Any, ...]) -> None:
             gid=f"{_CORNER}{k}",
         )
     ax.add_collection(LineCollection(grid, colors=GRID, linewidths=0.7, zorder=0))
+    ax.add_collection(LineCollection(ticks, colors=INK, linewidths=0.7, zorder=0))
     ax.add_patch(Polygon(CORNERS, fill=False, edgecolor=INK, linewidth=1, zorder=1))
     ax.set(xlim=(-0.1, 1.1), ylim=(-0.1, 0.96), aspect="equal")
     ax.set_axis_off()
