@@ -21,6 +21,7 @@ autodoc_default_options = {
     "members": True,
     "inherited-members": "CredalSet, BaseEstimator, BaseException, tuple",
 }
+add_module_names = False
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True

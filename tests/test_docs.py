@@ -3,14 +3,16 @@
 import doctest
 import pkgutil
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from tests.test_layout import PUBLIC
+from tests.test_layout import PUBLIC, public_objects
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MODULES = ["credal", *(f"credal.{name}" for name in PUBLIC)]
 BLOCK = re.compile(r"^ *```pycon *\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 
 
@@ -58,10 +60,22 @@ def test_links_to_files_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_reference_has_every_class_that_a_public_call_returns():
+    public = [value for name in MODULES for _, value, _ in public_objects(import_module(name))]
+    returned = {getattr(value, "__annotations__", {}).get("return") for value in public}
+    ours = [kind for kind in returned if isinstance(kind, type) and kind not in public]
+    names = {f"{kind.__module__}.{kind.__name__}" for kind in ours}
+    # A class with a private name, such as a scorer's, is only called and has no public members.
+    names = {name for name in names if re.fullmatch(r"credal\..*\.[A-Z]\w*", name)}
+    page = (ROOT / "docs/api/results.md").read_text(encoding="utf-8")
+    assert names
+    assert names <= set(re.findall(r"autoclass:: ([\w.]+)", page))
+
+
 def test_the_reference_lists_every_public_package():
     page = (ROOT / "docs/api/index.md").read_text(encoding="utf-8")
     listed = re.findall(r"^   (credal\S*)$", page, re.MULTILINE)
-    assert sorted(listed) == sorted(["credal", *(f"credal.{name}" for name in PUBLIC)])
+    assert sorted(listed) == sorted(MODULES)
 
 
 def test_the_map_of_the_paper_has_each_equation_once():

@@ -11,7 +11,15 @@ from credal._core.validation import as_finite, as_floats
 
 @dataclass(frozen=True)
 class IntervalReport:
-    """The share of the intervals that hold the truth, and their mean width."""
+    """What `interval_report` returns.
+
+    Attributes
+    ----------
+    coverage : float
+        The share of the intervals that hold the truth.
+    mean_width : float
+        Their mean width.
+    """
 
     coverage: float
     mean_width: float

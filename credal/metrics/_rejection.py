@@ -14,7 +14,17 @@ from credal._core.validation import as_floats
 
 @dataclass(frozen=True, eq=False)
 class RejectionCurve:
-    """The accuracy on the rows that are kept, at each share rejected, and its mean."""
+    """What `accuracy_rejection_curve` returns.
+
+    Attributes
+    ----------
+    rejection : ndarray of shape (N,)
+        The share of the rows rejected: k/N for k = 0..N-1.
+    accuracy : ndarray of shape (N,)
+        The accuracy on the other rows.
+    area : float
+        The mean of `accuracy`.
+    """
 
     rejection: Floats
     accuracy: Floats
@@ -36,8 +46,8 @@ def accuracy_rejection_curve(y: Any, y_pred: Any, uncertainty: Any) -> Rejection
     Returns
     -------
     RejectionCurve
-        With ``rejection``, which is k/N for k = 0..N-1; ``accuracy`` on the other rows; and
-        ``area``, the mean of that. A score that knows nothing has the plain accuracy as its area.
+        With ``rejection``, ``accuracy`` and ``area``. A score that knows nothing has the plain
+        accuracy as its area.
 
     Examples
     --------

@@ -12,7 +12,21 @@ from credal.metrics._tally import Tally, tally
 
 @dataclass(frozen=True)
 class SetReport:
-    """What `set_report` returns. It prints as a table."""
+    """What `set_report` returns. It prints as a table.
+
+    Attributes
+    ----------
+    determinacy : float
+        The share of the rows that get a single class.
+    single_accuracy : float
+        The share of those on which it is right.
+    set_accuracy, indeterminate_size : float
+        Among the sets of several classes, the share that hold the truth, and their mean size.
+    coverage, mean_size : float
+        The same two, among all the sets.
+    u65, u80 : float
+        The mean utilities that value a right pair at 0.65 and at 0.80.
+    """
 
     determinacy: float
     single_accuracy: float
@@ -72,18 +86,7 @@ def set_report(y: Any, sets: Any, *, classes: Any) -> SetReport:
     Returns
     -------
     SetReport
-        A frozen dataclass that prints as a table. A mean over no rows is NaN.
-
-        determinacy
-            The share of the rows that get a single class.
-        single_accuracy
-            The share of those on which it is right.
-        set_accuracy, indeterminate_size
-            Among the sets of several classes, the share that hold the truth, and their mean size.
-        coverage, mean_size
-            The same two, among all the sets.
-        u65, u80
-            The mean utilities that value a right pair at 0.65 and at 0.80.
+        A frozen dataclass with the fields shown below. A mean over no rows is NaN.
 
     Examples
     --------
