@@ -57,7 +57,12 @@ def bands(model: Any, X: Any, y: Any = None, *, label: Any = None, ax: Axes | No
         features.require_as_many(y)
     span = features.span(0, ax)
     steps = np.linspace(*span, _STEPS)
-    estimator, rows = unwrap(model, features.rows(steps), "predict_interval")
+    try:
+        estimator, rows = unwrap(model, features.rows(steps), "predict_interval")
+    except InputError as error:  # its example is a classifier, which has no intervals
+        raise InputError(
+            str(error).replace("NaiveCredalClassifier", "ConformalRegressor")
+        ) from None
     prediction, ends = estimator.predict(rows), np.asarray(estimator.predict_interval(rows))
     radius = _epistemic_radius(estimator, rows)
 
@@ -73,7 +78,8 @@ def bands(model: Any, X: Any, y: Any = None, *, label: Any = None, ax: Axes | No
         # matplotlib would leave a gap there, which reads as no uncertainty at all.
         ax.update_datalim(np.column_stack([steps.repeat(2), ends.ravel()]))
         ax.autoscale_view()
-        ends = np.clip(ends, *sorted(ax.set_ylim(ax.get_ylim())))
+        bottom, top = sorted(ax.set_ylim(ax.get_ylim()))
+        ends = np.clip(ends, bottom, top)
     ax.fill_between(steps, *ends.T, **paint)
     ax.set(xlim=span, xlabel=features.name(0))
     ax.set_ylabel(text(target) if target else ax.get_ylabel() or "target")

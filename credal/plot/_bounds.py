@@ -1,9 +1,11 @@
 """The lower and upper probabilities of single outcomes."""
 
+import math
 import numbers
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -24,6 +26,9 @@ _UNIT = (-0.03, 1.03)
 
 # On a longer curve, a dot for each outcome would hide the line.
 _MAX_DOTS = 30
+
+# About as many as fit along an axis before names must be slanted.
+_MAX_LETTERS = 45
 
 
 def intervals(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axes:
@@ -52,7 +57,7 @@ def intervals(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axe
     """
     labels = legend_labels(Q, label)
     lower, upper = np.atleast_2d(*Q.bounds())
-    ax = as_axes(ax)
+    ax = as_axes(ax, height=0.2 * Q._k)
     if series(ax):
         require_same_outcomes(ax.get_yticklabels(), Q.outcomes)
     for low, high, style in zip(lower, upper, styles(ax, labels), strict=True):
@@ -107,7 +112,9 @@ def contour(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axes:
 
 
 def _on_a_scale(outcome: Any) -> bool:
-    return isinstance(outcome, numbers.Real) and type(outcome) is not bool and abs(outcome) < np.inf
+    return (
+        isinstance(outcome, numbers.Real) and type(outcome) is not bool and math.isfinite(outcome)
+    )
 
 
 def _draw_curves(ax: Axes, places: Floats, heights: Floats, labels: list[Any]) -> None:
@@ -126,7 +133,10 @@ def _draw_stems(ax: Axes, outcomes: tuple[Any, ...], heights: Floats, labels: li
         ax.plot(ends, ends, "o-", markevery=(1, 3), **style)
     for line, places in _side_by_side(ax, len(outcomes)):
         line.set_xdata(_segments(places, places))
-    ax.set_xticks(range(len(outcomes)), [text(outcome) for outcome in outcomes])
+    names = [text(outcome) for outcome in outcomes]
+    ax.set_xticks(range(len(names)), names)
+    if len(names) * max(map(len, names)) > _MAX_LETTERS:
+        setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
     ax.set_xlim(-0.5, len(outcomes) - 0.5)
 
 
@@ -139,4 +149,4 @@ def _side_by_side(ax: Axes, k: int) -> list[tuple[Any, Floats]]:
     """Return each set's line, old or new, with its places around the ticks 0..k-1."""
     lines = series(ax)
     step, middle = 0.8 / (len(lines) + 2), (len(lines) - 1) / 2
-    return [(line, np.arange(k) + step * (i - middle)) for i, line in enumerate(lines)]
+    return [(line, np.arange(k, dtype=float) + step * (i - middle)) for i, line in enumerate(lines)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.text import Text
@@ -20,10 +21,14 @@ INK, GRID = "#444444", "#DDDDDD"
 _SERIES = "credal-series-"
 
 
-def as_axes(ax: Axes | None) -> Axes:
-    """Return the axes, or those of a new figure. Call it last, so bad input leaves no figure."""
+def as_axes(ax: Axes | None, *, width: float = 0, height: float = 0) -> Axes:
+    """Return the axes, or those of a new figure that grows to the inches asked for, up to 30.
+
+    Call it after the checks, so that bad input leaves no figure.
+    """
     if ax is None:
-        return plt.subplots(layout="constrained")[1]
+        size = np.maximum(mpl.rcParams["figure.figsize"], np.minimum((width, height), 30))
+        return plt.subplots(figsize=size, layout="constrained")[1]
     if not isinstance(ax, Axes):
         raise InputError(f"ax must be one matplotlib Axes, but is {reprlib.repr(ax)}")
     return ax

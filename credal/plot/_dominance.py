@@ -45,7 +45,8 @@ def dominance(Q: CredalSet, acts: Any = None, *, ax: Axes | None = None) -> Axes
     """
     graph = nx.transitive_reduction(decision.dominance_graph(Q, acts))
     places = _layout(graph)
-    ax = as_axes(ax)
+    depths = [depth for _, depth in places.values()]
+    ax = as_axes(ax, width=0.9 * np.bincount(depths).max(), height=0.6 * max(depths))
     boxes = {}
     for act, (x, depth) in places.items():
         fill, ink = (COLOURS[0], "white") if depth == 0 else ("white", INK)
@@ -66,7 +67,7 @@ def dominance(Q: CredalSet, acts: Any = None, *, ax: Axes | None = None) -> Axes
             zorder=4,  # after the boxes, whose size is known only once they are drawn
         )
         ax.add_artist(arrow)
-    ax.set(xlim=(0, 1), ylim=(max(depth for _, depth in places.values()) + 0.3, -0.3))
+    ax.set(xlim=(0, 1), ylim=(max(depths) + 0.3, -0.3))
     ax.set_axis_off()
     return ax
 

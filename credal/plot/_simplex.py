@@ -85,8 +85,8 @@ def _draw_triangle(ax: Axes, outcomes: tuple[Any, ...]) -> None:
             ax.text(x, y, f"{p}", ha="center", va="center", fontsize="x-small", color=INK)
         ax.annotate(
             text(outcome),
-            tuple(corner),
-            xytext=(0, 6 if k == 2 else -8),
+            (corner[0], corner[1] if k == 2 else -0.06),  # under the scale's numbers
+            xytext=(0, 6 if k == 2 else -4),
             textcoords="offset points",
             ha="center",
             va="bottom" if k == 2 else "top",
@@ -95,5 +95,5 @@ def _draw_triangle(ax: Axes, outcomes: tuple[Any, ...]) -> None:
     ax.add_collection(LineCollection(grid, colors=GRID, linewidths=0.7, zorder=0))
     ax.add_collection(LineCollection(ticks, colors=INK, linewidths=0.7, zorder=0))
     ax.add_patch(Polygon(CORNERS, fill=False, edgecolor=INK, linewidth=1, zorder=1))
-    ax.set(xlim=(-0.1, 1.1), ylim=(-0.1, 0.96), aspect="equal")
+    ax.set(xlim=(-0.1, 1.1), ylim=(-0.14, 0.96), aspect="equal")
     ax.set_axis_off()

@@ -92,3 +92,11 @@ def test_dominance_of_a_vacuous_set_is_one_row_and_a_batch_is_refused():
     assert not ax.patches
     with pytest.raises(ValueError, match="single set"):
         plot.dominance(SEASONS)
+
+
+@pytest.mark.parametrize("draw", [plot.intervals, plot.dominance])
+def test_a_new_figure_grows_until_the_names_stand_apart(draw):
+    ax = draw(cr.ProbabilityIntervals.precise(np.arange(40) / 780))
+    ax.figure.draw_without_rendering()
+    boxes = [name.get_window_extent() for name in ax.texts or ax.get_yticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 40
