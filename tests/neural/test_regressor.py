@@ -7,6 +7,7 @@ from scipy.integrate import cumulative_trapezoid
 from sklearn.utils.estimator_checks import check_estimator
 
 import credal as cr
+from credal._core.errors import InputError
 from credal.neural import NeuralRegressor
 from credal.neural._losses import QuantileLoss
 from credal.neural._training import Plan, hold_out
@@ -133,18 +134,18 @@ def test_a_progress_bar_shows_only_on_request(capsys):
     ],
 )
 def test_bad_settings_are_named(settings, cause):
-    with pytest.raises(cr.InputError, match=cause):
+    with pytest.raises(InputError, match=cause):
         small(**settings).fit(*draw(30))
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_values_that_are_not_finite_are_refused(bad):
     X, y = draw(20)
-    with pytest.raises(cr.InputError, match=r"X contains (NaN|infinity)"):
+    with pytest.raises(InputError, match=r"X contains (NaN|infinity)"):
         small().fit(X + bad, y)
-    with pytest.raises(cr.InputError, match=r"y\[0\] must be finite"):
+    with pytest.raises(InputError, match=r"y\[0\] must be finite"):
         small().fit(X, y + bad)
-    with pytest.raises(cr.InputError, match=r"X contains (NaN|infinity)"):
+    with pytest.raises(InputError, match=r"X contains (NaN|infinity)"):
         small().fit(X, y).predict([[bad]])
 
 
