@@ -52,13 +52,14 @@ CLASSIFIERS = {
     "conformal": learn.ConformalClassifier(LogisticRegression(), random_state=0),
     "bayesian": learn.BayesianClassifier(random_state=0),
 }
+TWO_CLASSES = {"rectangles", "venn-abers", "bayesian"}
 every_subject = pytest.mark.parametrize("name", [*SETS, *CLASSIFIERS])
 
 
 def make(name):
     if name in SETS:
         return SETS[name]()
-    y = (X[:, 0] > 1).astype(int) if name == "rectangles" else Y > 0 if name == "venn-abers" else Y
+    y = X[:, 0] > 1 if name in TWO_CLASSES else Y
     return clone(CLASSIFIERS[name]).fit(X[N_ROWS:], y[N_ROWS:])
 
 
@@ -124,18 +125,19 @@ def test_a_forked_child_gives_the_same_bits(name):
 
 # It reports when its third block starts, and at the end how many of its sets were begun.
 LONG_BATCH = """
-import signal, sys
+import signal, sys, threading
 import numpy as np
 import credal as cr
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-points = np.random.default_rng(0).dirichlet(np.ones(22), (20_000, 3))
+points = np.random.default_rng(0).dirichlet(np.ones(20), (20_000, 3))
 Q, solve, begun = cr.ConvexHull(points), cr.ConvexHull._hartley, []
+once = threading.Lock()
 expected = cr.measures.generalized_hartley(Q[:1])
 
 def watched(sets):
     begun.append(sets.shape[0])
-    if len(begun) >= 3:
+    if len(begun) >= 3 and once.acquire(blocking=False):
         print("running", flush=True)
     return solve(sets)
 
@@ -162,6 +164,22 @@ def test_ctrl_c_stops_a_long_batch(n_threads):
             child.kill()
     assert child.returncode == 0
     assert 0 < float(output.partition("begun")[2]) < 1
+
+
+def test_ctrl_c_does_not_wait_for_a_running_block():
+    started, release, finished = threading.Event(), threading.Event(), []
+
+    def block(rows):
+        if rows.start == 0:
+            started.wait(30)
+            raise KeyboardInterrupt
+        started.set()
+        finished.append(release.wait(30))
+
+    with cr.config(n_threads=2), pytest.raises(KeyboardInterrupt):
+        threads.map_blocks(block, 2, cost=threads.BLOCK)
+    assert finished == []
+    release.set()
 
 
 @pytest.mark.parametrize("cause", [KeyboardInterrupt, MemoryError])

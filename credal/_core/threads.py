@@ -74,11 +74,14 @@ def _run(function: Callable[[slice], T], n_rows: int, size: int) -> T:
     if n_threads == 1:
         return _join(map(task, blocks), blocks)
     # A pool for each call, because a lasting one would have lost its threads after a fork.
-    pool = ThreadPoolExecutor(n_threads)
+    pool, wait = ThreadPoolExecutor(n_threads), True
     try:
         return _join(_in_order(pool, task, blocks, AHEAD * n_threads), blocks)
+    except KeyboardInterrupt:
+        wait = False  # a running block cannot be stopped, so it ends behind the caller's back
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait, cancel_futures=True)
 
 
 def _in_order(
