@@ -5,7 +5,6 @@ import numbers
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -136,7 +135,8 @@ def _draw_stems(ax: Axes, outcomes: tuple[Any, ...], heights: Floats, labels: li
     names = [text(outcome) for outcome in outcomes]
     ax.set_xticks(range(len(names)), names)
     if len(names) * max(map(len, names)) > _MAX_LETTERS:
-        setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+        for name in ax.get_xticklabels():
+            name.set(rotation=45, ha="right", rotation_mode="anchor")
     ax.set_xlim(-0.5, len(outcomes) - 0.5)
 
 
