@@ -38,3 +38,23 @@ def group_sums(values: Floats, groups: Ints) -> Floats:
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
     return np.add.reduceat(values[..., order], starts, axis=-1)
+
+
+def subset_sums(masses: Floats) -> Floats:
+    """Return, for each of the 2^K events, the total of `masses` over its subsets."""
+    sums = masses.copy()
+    for k in range(len(sums).bit_length() - 1):
+        halves = sums.reshape(-1, 2, 2**k)
+        halves[:, 1] += halves[:, 0]
+    return sums
+
+
+def least_of_the_others(values: Floats) -> Floats:
+    """Return, for each entry of a table of two columns or more, the least other in its row."""
+    least = np.partition(values, 1, axis=1)
+    return np.where(values == least[:, :1], least[:, 1:2], least[:, :1])
+
+
+def unbeaten(lower: Floats, upper: Floats, slack: Floats) -> Mask:
+    """Return the intervals of the last axis that, widened by `slack`, lie wholly below none."""
+    return upper + slack >= (lower - slack).max(axis=-1, keepdims=True)

@@ -5,15 +5,20 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
-from sklearn.utils.validation import _num_samples, check_is_fitted
+from sklearn.utils import check_random_state
 
 from credal._core.class_labels import encode_labels
 from credal._core.errors import InputError, warn
 from credal._core.tolerances import EPS
 from credal._core.types import Ints
 from credal._core.validation import as_floats, as_integer, as_number
-from credal.learn._wrapping import fresh_copy, is_frozen, thawed
+from credal.learn._inputs import count_rows, take_rows
+from credal.learn._wrapping import (
+    check_frozen_is_fitted,
+    fresh_copy,
+    is_frozen,
+    is_pairwise,
+)
 
 
 def _exact_share(value: Any, name: str) -> Fraction:
@@ -50,21 +55,32 @@ def conformal_threshold(scores: Any, confidence_level: float) -> float:
     return float(np.partition(scores, rank - 1)[rank - 1])
 
 
-def count_rows(X: Any, y: Any) -> int:
-    """Return the number of rows, which must be positive and the same in X and y."""
-    if y is None:
-        raise InputError("fit requires y to be passed, but the target y is None")
-    n_rows = _num_samples(X)
-    if n_rows != _num_samples(y):
-        raise InputError(f"X has {n_rows} rows, but y has {_num_samples(y)}")
-    if n_rows == 0:
-        raise InputError("X has 0 rows, and fit needs at least one")
-    return n_rows
+def held_out_size(n_rows: int, calibration_size: float) -> int:
+    """Return the number of rows that a count, or a share rounded up, stands for."""
+    if isinstance(calibration_size, int | np.integer):
+        return as_integer(calibration_size, "calibration_size", least=1)
+    return math.ceil(n_rows * _exact_share(calibration_size, "calibration_size"))
 
 
-def take_rows(X: Any, rows: Ints) -> Any:
-    """Return some rows, in X's own container. A sparse matrix becomes CSR, which has rows."""
-    return _safe_indexing(indexable(X)[0], rows)
+def held_out_by_class(labels: Ints, calibration_size: float) -> Ints:
+    """Return how many rows to hold out of each class up to the last in `labels`, leaving it one.
+
+    A share applies to each class, and a count is shared out among them in proportion.
+    """
+    counts = np.bincount(labels)
+    if not isinstance(calibration_size, int | np.integer):
+        return np.array([min(held_out_size(n, calibration_size), n - 1) for n in counts.tolist()])
+    size = held_out_size(len(labels), calibration_size)
+    _require_training_row(size, len(labels), calibration_size)
+    held = _stratified(np.arange(len(labels)), labels, size)
+    return np.bincount(labels[held], minlength=len(counts))
+
+
+def _require_training_row(size: int, n_rows: int, calibration_size: float) -> None:
+    if size >= n_rows:
+        raise InputError(
+            f"calibration_size={calibration_size} leaves no row for training, as n_samples={n_rows}"
+        )
 
 
 def fit_and_hold_out(
@@ -87,23 +103,16 @@ def fit_and_hold_out(
     and the held-out rows are exchangeable with a new one only within each class.
     """
     n_rows = count_rows(X, y)
-    if isinstance(calibration_size, int | np.integer):
-        size = as_integer(calibration_size, "calibration_size", least=1)
-    else:
-        size = math.ceil(n_rows * _exact_share(calibration_size, "calibration_size"))
+    size = held_out_size(n_rows, calibration_size)
+    check_frozen_is_fitted(estimator)
     if is_frozen(estimator):
-        if hasattr(thawed(estimator), "__sklearn_tags__"):
-            check_is_fitted(thawed(estimator))
         return estimator, X, y
-    if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
+    if is_pairwise(estimator):
         raise InputError(
             "a precomputed kernel or distance matrix cannot be split by rows. Fit the estimator "
             "first, and pass it in a FrozenEstimator with rows that it has not seen"
         )
-    if size >= n_rows:
-        raise InputError(
-            f"calibration_size={calibration_size} leaves no row for training, as n_samples={n_rows}"
-        )
+    _require_training_row(size, n_rows, calibration_size)
     order = check_random_state(random_state).permutation(n_rows)
     held = np.zeros(n_rows, dtype=bool)
     held[_stratified(order, encode_labels(y)[1], size) if stratify else order[:size]] = True

@@ -13,7 +13,7 @@ from credal._core.class_labels import is_missing
 from credal._core.errors import InputError
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints
-from credal.learn._column_labels import check_column_labels
+from credal.learn._inputs import check_column_labels, input_errors
 from credal.learn._targets import read_labels, read_weights
 
 # Roughly the operations for one cell: its share of a sort, and a few passes with logarithms.
@@ -143,11 +143,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return map_blocks(bin_rows, len(table), cost=table.shape[1])
 
     def _as_table(self, X: Any, *, reset: bool) -> Floats:
-        try:
+        with input_errors():
             table = _as_floats(X)
             validate_data(self, X, reset=reset, skip_check_array=True)
-        except ValueError as error:
-            raise InputError(str(error)) from None
         check_column_labels(self, X, reset=reset)
         return table
 

@@ -1,6 +1,5 @@
 """Sets from a density for each class, which are empty for a row unlike any class."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -15,16 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 from credal._core.errors import InputError, warn
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_floats, as_number
-from credal.learn._calibration import conformal_rank, count_rows, rows_needed, take_rows
-from credal.learn._column_labels import check_column_labels
-from credal.learn._reliable.base import read_numbers
+from credal.learn._calibration import conformal_rank, held_out_by_class, held_out_size, rows_needed
+from credal.learn._inputs import count_rows, read_numbers, take_rows
 from credal.learn._targets import classes_array, declared_classes, read_targets
 from credal.learn._wrapping import (
+    check_frozen_is_fitted,
     copy_features,
     fresh_copy,
     is_frozen,
     require_method,
-    thawed,
     with_input_tags,
 )
 
@@ -47,8 +45,9 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
     confidence_level : float, default 0.95
         The coverage of each class, between 0 and 1. A class with too few calibration rows for it
         (under 19 at 0.95) is in every set, and `fit` warns.
-    calibration_size : float, default 0.5
-        The share of each class that is held out, rounded up. At least one row stays to fit.
+    calibration_size : float or int, default 0.5
+        The share of each class, rounded up, or the number of rows in all, to hold out. A number is
+        shared out among the classes in proportion. At least one row of each stays to fit.
     random_state : int or RandomState, optional
         It draws those rows and, if given, replaces the density's.
     n_jobs : int, optional
@@ -109,14 +108,14 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         """
         self.__dict__.pop("classes_", None)  # a failed fit must not leave half of an old model
         as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
-        share = as_number(self.calibration_size, "calibration_size", 0, 1, strict=True)
+        held_out_size(0, self.calibration_size)  # checked even if every density is frozen
         if self.density is None:
-            X = self._read(X, reset=True)
+            X = read_numbers(self, X, reset=True)
         declared = declared_classes(self.density) if isinstance(self.density, Mapping) else None
         targets = read_targets(y, None, count_rows(X, y), declared)
         classes = targets.classes
         self.densities_ = [self._new_density(label) for label in classes]
-        training, held_out = self._split(targets.labels, classes, share)
+        training, held_out = self._split(targets.labels, classes)
 
         self._scaler = None
         if self.density is None:  # one scale for all classes keeps their densities comparable
@@ -183,33 +182,27 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._log_densities(X) >= self.thresholds_
 
-    def _read(self, X: Any, *, reset: bool) -> Floats:
-        points = read_numbers(self, X, reset=reset)
-        check_column_labels(self, X, reset=reset)
-        return points
-
     def _new_density(self, label: Any) -> Any:
         if self.density is None:
             # One leaf gives a plain sum. A tree subtracts bounds, which ruins the far tails.
             return KernelDensity(bandwidth="scott", leaf_size=2**30)
         density = self.density[label] if isinstance(self.density, Mapping) else self.density
         require_method(density, "score_samples", "KernelDensity")
-        if is_frozen(density) and hasattr(thawed(density), "__sklearn_tags__"):
-            check_is_fitted(thawed(density))
+        check_frozen_is_fitted(density)
         return fresh_copy(density, random_state=self.random_state, n_jobs=self.n_jobs)
 
-    def _split(
-        self, labels: Ints, classes: list[Any], share: float
-    ) -> tuple[list[Ints], list[Ints]]:
+    def _split(self, labels: Ints, classes: list[Any]) -> tuple[list[Ints], list[Ints]]:
         """Return, for each class, the rows that fit its density and those that calibrate it."""
         order = check_random_state(self.random_state).permutation(len(labels))
+        fits = not all(map(is_frozen, self.densities_))
+        sizes = held_out_by_class(labels, self.calibration_size) if fits else np.zeros(0, int)
         training, held_out = [], []
         for k, density in enumerate(self.densities_):
             rows = order[labels[order] == k]
             if is_frozen(density):
                 n_held = len(rows)
             elif len(rows):
-                n_held = min(math.ceil(round(share * len(rows), 9)), len(rows) - 1)
+                n_held = sizes[k]
             else:
                 raise InputError(f"y has no row of class {classes[k]!r} to fit its density on")
             training.append(rows[n_held:])
@@ -238,7 +231,7 @@ class NullSetClassifier(ClassifierMixin, BaseEstimator):
     def _log_densities(self, X: Any) -> Floats:
         check_is_fitted(self)
         if self._scaler is not None:
-            X = self._scaler.transform(self._read(X, reset=False))
+            X = self._scaler.transform(read_numbers(self, X, reset=False))
         return np.column_stack([_scores(density, X) for density in self.densities_])
 
     def __sklearn_is_fitted__(self) -> bool:

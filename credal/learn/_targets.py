@@ -14,6 +14,7 @@ from credal._core.class_labels import encode_labels, plain_label
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints
 from credal._core.validation import as_finite
+from credal.learn._inputs import input_errors
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,8 @@ def read_labels(y: Any, n_rows: int) -> tuple[list[Any], Ints]:
 
 def read_values(y: Any) -> Floats:
     """Return the finite targets (N,) of a regression."""
-    try:
+    with input_errors():
         column = column_or_1d(y, warn=True)
-    except ValueError as error:
-        raise InputError(str(error)) from None
     return as_finite(column, "y")
 
 

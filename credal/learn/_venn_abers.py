@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import _num_samples, check_is_fitted
 
 from credal import _solvers, decision, measures
+from credal._core.arrays import least_of_the_others
 from credal._core.class_labels import plain_label
 from credal._core.errors import InputError
 from credal._core.results import Uncertainty
@@ -15,7 +16,8 @@ from credal._core.types import Floats, Mask
 from credal._core.validation import as_floats
 from credal._sets.base import CredalSet
 from credal._sets.intervals import ProbabilityIntervals
-from credal.learn._calibration import count_rows, fit_and_hold_out
+from credal.learn._calibration import fit_and_hold_out
+from credal.learn._inputs import count_rows
 from credal.learn._targets import classes_array, read_targets
 from credal.learn._wrapping import copy_features, known_classes, require_method, with_input_tags
 
@@ -257,11 +259,6 @@ def _widen(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """Return the box around the 2K distributions that each put one class at an end of its pair."""
     centre = _merge(low, high)
     # Putting class k at an end scales all the others by (1 - end) / (1 - centre[k]).
-    least = _least_of_the_others((1 - high) / (1 - centre))
-    most = -_least_of_the_others((low - 1) / (1 - centre))
+    least = least_of_the_others((1 - high) / (1 - centre))
+    most = -least_of_the_others((low - 1) / (1 - centre))
     return np.minimum(low, least * centre), np.maximum(high, most * centre)
-
-
-def _least_of_the_others(values: Floats) -> Floats:
-    least = np.partition(values, 1, axis=1)
-    return np.where(values == least[:, :1], least[:, 1:2], least[:, :1])

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from credal._core.class_labels import plain_label
 from credal._core.errors import InputError
@@ -21,6 +22,17 @@ def is_frozen(estimator: Any) -> bool:
 def thawed(estimator: Any) -> Any:
     """Return the fitted estimator inside a FrozenEstimator, and any other as it is."""
     return thawed(estimator.estimator) if is_frozen(estimator) else estimator
+
+
+def check_frozen_is_fitted(estimator: Any) -> None:
+    """Refuse a FrozenEstimator that holds an unfitted model, where scikit-learn can tell."""
+    if is_frozen(estimator) and hasattr(thawed(estimator), "__sklearn_tags__"):
+        check_is_fitted(thawed(estimator))
+
+
+def is_pairwise(estimator: Any) -> bool:
+    """Return whether the estimator takes X as a precomputed kernel or distance matrix."""
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
 
 
 def layers(model: Any) -> list[Any]:

@@ -118,10 +118,15 @@ def count_plausibility(counts: Any) -> Floats:
             f"counts must have a last axis of two classes, but has shape {counts.shape}. "
             "For more classes, pass each pair"
         )
+    return np.exp(count_logs(counts))
+
+
+def count_logs(counts: Floats) -> Floats:
+    """Return the logs of `count_plausibility`, for counts that are known to be sound."""
     pairs = counts.reshape(-1, 2)
 
     def block(rows: slice) -> Floats:
-        return np.exp(_solvers.counts.log_plausibilities(frozen(pairs[rows])))
+        return _solvers.counts.log_plausibilities(frozen(pairs[rows]))
 
     result = map_blocks(block, len(pairs), cost=200)
     if (failed := np.isnan(result).any(axis=1)).any():

@@ -166,6 +166,8 @@ def test_x_reaches_the_density_untouched(steps, X):
         ({"confidence_level": 1}, "confidence_level"),
         ({"confidence_level": np.nan}, "confidence_level"),
         ({"calibration_size": 1.0}, "calibration_size"),
+        ({"calibration_size": 0}, "calibration_size"),
+        ({"calibration_size": 200}, "leaves no row for training"),
         ({"density": GaussianNB()}, "score_samples"),
         ({"density": KernelDensity}, "instance"),
         ({"density": FrozenEstimator(KernelDensity())}, "not fitted"),
@@ -177,6 +179,14 @@ def test_x_reaches_the_density_untouched(steps, X):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         NullSetClassifier(**settings).fit(*blobs(["a", "b"])[:2])
+
+
+def test_a_count_of_calibration_rows_is_shared_out_in_proportion():
+    X, y = np.random.default_rng(0).normal(size=(300, 2)), np.repeat([0, 1], [200, 100])
+    by_count = NullSetClassifier(calibration_size=90, random_state=0).fit(X, y)
+    by_share = NullSetClassifier(calibration_size=0.3, random_state=0).fit(X, y)
+    assert [len(density.tree_.data) for density in by_count.densities_] == [140, 70]
+    assert_array_equal(by_count.thresholds_, by_share.thresholds_)
 
 
 def test_a_nan_score_is_refused():

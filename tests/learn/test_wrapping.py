@@ -63,8 +63,17 @@ def test_venn_abers_takes_integers_held_as_objects():
     np.testing.assert_array_equal(model.fit(X, (y - 1).astype(object)).predict_proba(X), expected)
 
 
-def test_null_sets_refuse_numbered_columns_out_of_order():
+@pytest.mark.parametrize(
+    "kind",
+    [
+        learn.NullSetClassifier,
+        learn.ReliableClassifier,
+        learn.ReliableParzenClassifier,
+        learn.VersionSpaceClassifier,
+    ],
+)
+def test_numbered_columns_out_of_order_are_refused(kind):
     frame = pd.DataFrame(X)
-    model = learn.NullSetClassifier().fit(frame, y)
+    model = kind().fit(frame, y == 0)
     with pytest.raises(InputError, match="in order"):
         model.predict_set(frame[[3, 2, 1, 0]])

@@ -16,7 +16,7 @@ from credal._core.threads import map_blocks
 from credal._core.types import Floats, Mask
 from credal._core.validation import as_number
 from credal.learn._bayesian import integrals, models
-from credal.learn._calibration import count_rows
+from credal.learn._inputs import count_rows
 from credal.learn._targets import classes_array, read_targets
 from credal.learn._wrapping import copy_features, fresh_copy, with_input_tags
 

@@ -1,8 +1,7 @@
 """The default models, and how to fit and reach a model at the end of a pipeline."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from credal._core.errors import InputError, IntractableError
 from credal._core.types import Floats
+from credal.learn._inputs import input_errors
 from credal.learn._wrapping import is_frozen, require_method, thawed
 
 # The default models take cubic time, and hold a dozen square matrices of this side.
@@ -76,7 +76,7 @@ def fit_model(model: Any, X: Any, y: np.ndarray, *, is_default: bool) -> None:
             f"has {len(y)}. Fit to a sample, or pass an estimator, which has no limit"
         )
     if not is_frozen(model):
-        with _input_errors(), warnings.catch_warnings():
+        with input_errors(), warnings.catch_warnings():
             if is_default:  # advice on bounds that the caller did not set
                 warnings.filterwarnings("ignore", "The optimal value found", ConvergenceWarning)
             model.fit(X, y)
@@ -91,19 +91,8 @@ def last_step_and_rows(model: Any, X: Any) -> tuple[Any, np.ndarray]:
     transformers, last = unchain(model)
     kernel = getattr(last, "kernel", None)
     vectors = kernel is None or kernel.requires_vector_input
-    with _input_errors():
+    with input_errors():
         for transformer in transformers:
             X = transformer.transform(X)
         dtype = np.float64 if vectors else None
         return last, validate_data(last, X, reset=False, ensure_2d=vectors, dtype=dtype)
-
-
-@contextmanager
-def _input_errors() -> Iterator[None]:
-    """Raise scikit-learn's complaints, which name their cause, as the library's own error."""
-    try:
-        yield
-    except (InputError, NotFittedError):
-        raise
-    except ValueError as error:
-        raise InputError(str(error)) from error

@@ -15,7 +15,7 @@ from credal._core.results import Uncertainty
 from credal._core.types import Floats
 from credal._core.validation import as_number
 from credal.learn._bayesian import models, variances
-from credal.learn._calibration import count_rows
+from credal.learn._inputs import count_rows
 from credal.learn._targets import read_values
 from credal.learn._wrapping import copy_features, fresh_copy, with_input_tags
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import _num_samples, check_is_fitted
 
@@ -13,22 +13,18 @@ from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_number, as_option
 from credal._sets.base import CredalSet
 from credal._sets.possibility import Possibility
-from credal.learn._calibration import (
-    conformal_rank,
-    count_rows,
-    fit_and_hold_out,
-    rows_needed,
-    take_rows,
-)
+from credal.learn._calibration import conformal_rank, fit_and_hold_out, rows_needed
 from credal.learn._conformal.full import Refitter
 from credal.learn._conformal.neighbors import NeighborScore
 from credal.learn._conformal.scores import class_probabilities, class_scores
+from credal.learn._inputs import count_rows, take_rows
 from credal.learn._targets import classes_array, read_targets, sorted_classes
 from credal.learn._wrapping import (
     copy_features,
     ends_frozen,
     fresh_copy,
     is_frozen,
+    is_pairwise,
     known_classes,
     require_method,
     with_input_tags,
@@ -262,7 +258,7 @@ class ConformalClassifier(ClassifierMixin, BaseEstimator):
         require_method(self.estimator, needed, "LogisticRegression")
         if self.method == "full" and ends_frozen(self.estimator):
             raise InputError("method='full' refits the estimator, so it cannot be frozen")
-        if self.method == "full" and get_tags(self).input_tags.pairwise:
+        if self.method == "full" and is_pairwise(self):
             raise InputError(
                 "method='full' cannot add a query to a precomputed kernel or distances"
             )

@@ -7,12 +7,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 
-from credal._core.arrays import ratio
+from credal._core.arrays import least_of_the_others, ratio
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints
 from credal._core.validation import check_range
-from credal.learn._column_labels import check_column_labels
-from credal.learn._reliable.base import read_numbers
+from credal.learn._inputs import read_numbers
 from credal.learn._targets import classes_array, read_targets
 
 # Beyond this a squared distance could overflow.
@@ -71,7 +70,6 @@ class NeighborScore(BaseEstimator):
 
     def _read(self, X: Any, *, reset: bool) -> Floats:
         points = read_numbers(self, X, reset=reset)
-        check_column_labels(self, X, reset=reset)
         check_range(points, "X", -_FARTHEST, _FARTHEST)
         return points
 
@@ -83,6 +81,4 @@ def _least(distances: Floats, where: Any) -> Floats:
 def _ratios(nearest: Floats) -> Floats:
     """Divide the distance to each class by the least distance to another."""
     padded = np.column_stack([nearest, np.full(len(nearest), np.inf)])
-    ranked = np.partition(padded, 1, axis=1)
-    first, second = ranked[:, :1], ranked[:, 1:2]
-    return ratio(nearest, np.where(nearest == first, second, first))
+    return ratio(nearest, least_of_the_others(padded)[:, :-1])

@@ -232,9 +232,8 @@ class CredalEnsembleClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         own = super().__sklearn_tags__()
-        tags, *others = [with_input_tags(own, model) for model in as_list(self._template())] or [
-            own
-        ]
+        each = [with_input_tags(own, model) for model in as_list(self._template())]
+        tags, *others = each or [own]
         for other in others:
             tags.input_tags.sparse &= other.input_tags.sparse
             tags.input_tags.allow_nan &= other.input_tags.allow_nan

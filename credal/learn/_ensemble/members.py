@@ -28,11 +28,6 @@ def has_members(model: Any) -> bool:
     return isinstance(layers(model)[-1], (*FORESTS, BaggingClassifier))
 
 
-def take_rows(X: Any, rows: Any) -> Any:
-    """Return some rows in the container that X came in."""
-    return _safe_indexing(indexable(X)[0], rows)
-
-
 @dataclass(frozen=True)
 class Votes:
     """Member m predicts ``shares[entries[row, m]]``, with `trust` in it and the rest in a prior."""

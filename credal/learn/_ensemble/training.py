@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from credal._core.errors import InputError
 from credal._core.types import Floats, Ints, Mask
-from credal.learn._ensemble.members import Members, has_members, members_of, take_rows
+from credal.learn._ensemble.members import Members, has_members, members_of
+from credal.learn._inputs import take_rows
 from credal.learn._targets import classes_array
-from credal.learn._wrapping import ends_frozen, fresh_copy, is_frozen, layers
+from credal.learn._wrapping import ends_frozen, fresh_copy, is_frozen, is_pairwise, layers
 
 # How many copies of a single classifier are fitted.
 N_BOOTSTRAPS = 30
@@ -100,8 +100,7 @@ class Trainer:
 
     def _refuse_pairwise(self, advice: str) -> None:
         for model in as_list(self.template):
-            tagged = hasattr(model, "__sklearn_tags__") and not is_frozen(model)
-            if tagged and get_tags(model).input_tags.pairwise:
+            if not is_frozen(model) and is_pairwise(model):
                 raise InputError(
                     f"a precomputed kernel or distance matrix cannot be sampled by rows. {advice}"
                 )

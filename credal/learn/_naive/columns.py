@@ -14,7 +14,7 @@ from credal._core.types import Floats, Ints
 # Distinct values, some perhaps unused or missing, and each row's position among them.
 Levels: TypeAlias = tuple[list[Any], Ints]
 
-ALL_ROWS = slice(None)
+ALL_ROWS = slice(0, None)  # narwhals 2.0 refuses a slice with neither end
 
 # Integers that span less than this are their own positions, which saves a sort.
 _SHORT_SPAN = 256

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from credal import _solvers, likelihood
 from credal._core.arrays import chunks, frozen
@@ -170,14 +170,6 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
-
-
-def read_numbers(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
-    """Return X as finite float64, perhaps without a copy, and note or check its columns."""
-    try:
-        return validate_data(estimator, X, dtype=np.float64, order="C", reset=reset)
-    except ValueError as error:
-        raise InputError(str(error)) from None
 
 
 def require_rivals(classes: list[Any]) -> None:

@@ -12,7 +12,8 @@ from credal import _solvers
 from credal._core.errors import InputError, SolverError
 from credal._core.threads import map_blocks, progress
 from credal._core.types import Floats
-from credal.learn._reliable.base import PairwiseClassifier, read_numbers, require_rivals
+from credal.learn._inputs import read_numbers
+from credal.learn._reliable.base import PairwiseClassifier, require_rivals
 from credal.learn._targets import read_targets
 
 

@@ -9,8 +9,9 @@ from credal._core.errors import InputError
 from credal._core.threads import map_blocks
 from credal._core.types import Floats
 from credal._core.validation import as_number
+from credal.learn._inputs import read_numbers
 from credal.learn._reliable.bandwidth import auto_bandwidth
-from credal.learn._reliable.base import read_numbers, require_rivals
+from credal.learn._reliable.base import require_rivals
 from credal.learn._reliable.counting import CountingClassifier
 from credal.learn._targets import read_targets
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from credal._core.errors import InputError
 from credal._core.outcomes import Outcomes
@@ -14,6 +14,7 @@ from credal._core.results import Uncertainty
 from credal._core.types import Floats, Mask
 from credal._sets.base import CredalSet
 from credal._sets.intervals import ProbabilityIntervals
+from credal.learn._inputs import read_numbers
 from credal.learn._targets import classes_array, read_targets
 from credal.learn._version_space.linear import Separators
 from credal.learn._version_space.listed import Hypothesis, Listed
@@ -70,7 +71,7 @@ class VersionSpaceClassifier(ClassifierMixin, BaseEstimator):
         credal._core.errors.InputError: the version space is empty: ... in rows [0, 1, 2]...
         """
         self.__dict__.pop("_space", None)  # a failed refit must not answer from the old rows
-        X = validate_data(self, X, dtype=np.float64)
+        X = read_numbers(self, X, reset=True)
         targets = read_targets(y, None, len(X), None)
         if len(targets.classes) == 1:
             raise InputError(
@@ -161,4 +162,4 @@ class VersionSpaceClassifier(ClassifierMixin, BaseEstimator):
 
     def _read(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return read_numbers(self, X, reset=False)
