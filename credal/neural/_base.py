@@ -59,7 +59,7 @@ class NeuralEstimator(BaseEstimator):
         dropout: float = 0.0,
         n_samples: int = 20,
         hidden_layer_sizes: Iterable[int] = (64, 64),
-        max_steps: int = 3000,
+        max_steps: int = 6000,
         batch_size: int = 64,
         learning_rate: float = 0.01,
         validation_fraction: float = 0.1,

@@ -42,7 +42,7 @@ class NeuralRegressor(RegressorMixin, NeuralEstimator):
         The dropout masks for each member. They are drawn at `fit`, so predictions repeat.
     hidden_layer_sizes : sequence of int, default (64, 64)
         The units in each hidden layer.
-    max_steps : int, default 3000
+    max_steps : int, default 6000
         The most training steps. A member stops after a third as many without a better held-out
         loss, and keeps its best weights. Large tables gain from more.
     batch_size : int, default 64
@@ -89,7 +89,7 @@ class NeuralRegressor(RegressorMixin, NeuralEstimator):
         confidence_level: float = 0.9,
         n_samples: int = 20,
         hidden_layer_sizes: Iterable[int] = (64, 64),
-        max_steps: int = 3000,
+        max_steps: int = 6000,
         batch_size: int = 64,
         learning_rate: float = 0.01,
         validation_fraction: float = 0.1,
