@@ -28,8 +28,9 @@ def hull_upper_entropy(points: np.ndarray, guess: np.ndarray) -> Bracket:
     Both hold whatever the guess is. A poor one only makes the bracket wide.
     """
     weights, _ = nnls(points.T, guess, maxiter=10_000)
-    q = guess + 1e-14 / len(guess)
-    return bits(weights @ points / weights.sum()), (points @ -np.log2(q / q.sum())).max()
+    smoothed = [guess + mass / len(guess) for mass in (1e-12, 1e-13, 1e-14, 1e-16)]
+    high = min((points @ -np.log2(q / q.sum())).max() for q in smoothed)
+    return bits(weights @ points / weights.sum()), high
 
 
 def interval_lower_entropy(lower: np.ndarray, upper: np.ndarray, gap: float = 1e-12) -> Bracket:

@@ -1,5 +1,6 @@
 """The credal set of all mixtures of some distributions."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from credal import _solvers
 from credal._core.arrays import frozen, group_sums
 from credal._core.errors import SureLossError
 from credal._core.outcomes import Outcomes, read_outcomes
+from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions
 from credal._sets.base import CredalSet
@@ -40,8 +42,16 @@ class ConvexHull(CredalSet):
         if points.shape[-2] == 0:
             raise SureLossError(f"the set is empty: points has shape {points.shape}, so no point")
         super().__init__(space, points.shape[:-2])
-        points = as_distributions(points, "points")
-        self._points = frozen(points.reshape(self._n, *points.shape[-2:]))
+        given = points.reshape(self._n, *points.shape[-2:])
+        repaired = np.empty(given.shape)
+
+        def block(rows: slice) -> Mask:
+            return _solvers.hulls.normalise(frozen(given[rows]), repaired[rows])
+
+        if not map_blocks(block, self._n, cost=math.prod(given.shape[1:])).all():
+            # The general check names the fault, or passes a sum on the very edge of the tolerance.
+            repaired = as_distributions(points, "points").reshape(given.shape)
+        self._points = frozen(repaired)
 
     def _cost(self) -> int:
         return self._points.shape[1] * self._k

@@ -1,10 +1,32 @@
-"""Extremes that a convex hull attains at one of its points (N, M, K)."""
+"""Single passes over the points (N, M, K) of convex hulls."""
 
 import numpy as np
 
+from credal._core.tolerances import ROUNDING
 from credal._core.types import Floats, Mask
-from credal._solvers.entropy import entropy
-from credal._solvers.jit import kernel
+from credal._solvers.entropy import entropies
+from credal._solvers.jit import kernel, summing
+
+
+@summing
+def normalise(points: Floats, repaired: Floats) -> Mask:
+    """Write the points with rounding repaired, and return which hulls are valid to `ROUNDING`."""
+    n, n_points, size = points.shape
+    valid = np.empty(n, np.bool_)
+    for row in range(n):
+        faults = 0
+        for m in range(n_points):
+            total = 0.0
+            for k in range(size):
+                p = points[row, m, k]
+                faults += not ((p >= -ROUNDING) & (p <= 1 + ROUNDING))
+                total += p if p > 0.0 else 0.0
+            faults += abs(total - 1) > ROUNDING
+            for k in range(size):
+                p = points[row, m, k]
+                repaired[row, m, k] = (p if p > 0.0 else 0.0) / total
+        valid[row] = faults == 0
+    return valid
 
 
 @kernel
@@ -24,10 +46,11 @@ def bounds(points: Floats) -> tuple[Floats, Floats]:
 def min_entropy(points: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the least entropy as a closed bracket, and the point that has it."""
     n, n_points, size = points.shape
+    values = entropies(points.reshape(n * n_points, size))
     least, witness = np.full(n, np.inf), np.empty((n, size))
     for row in range(n):
         for m in range(n_points):
-            value = entropy(points[row, m])
+            value = values[row * n_points + m]
             if value < least[row]:
                 least[row] = value
                 for k in range(size):

@@ -1,6 +1,5 @@
 """The least entropy within probability intervals, in nats, by branch and bound."""
 
-import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from credal._core.tolerances import CERTIFIED
 from credal._core.types import Floats
-from credal._solvers.entropy import entropy_term
+from credal._solvers.entropy import entropy_term, vector_term
 from credal._solvers.jit import inlined, kernel, summing
 
 Records: TypeAlias = NDArray[Any]
@@ -92,20 +91,6 @@ def _min_entropy(lower: Floats, upper: Floats, max_nodes: int) -> tuple[Floats, 
     return low, high, witness
 
 
-@inlined
-def _vector_term(p: float) -> float:
-    """Return -p log p to a few ulps, with no call or branch, so that a loop of it vectorises."""
-    # Split p into 2^e m with m near 1. Then log m = 2 atanh(z), whose series converges fast.
-    bits = np.float64(p).view(np.int64)
-    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # the bits of sqrt(1/2)
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    z = (mantissa - 1.0) / (mantissa + 1.0)
-    y = z * z
-    series = 1 / 11 + y * (1 / 13 + y * (1 / 15 + y * (1 / 17 + y * (1 / 19))))
-    series = 1.0 + y * (1 / 3 + y * (1 / 5 + y * (1 / 7 + y * (1 / 9 + y * series))))
-    return float(-p * (np.int32(exponent) * math.log(2.0) + 2.0 * z * series))
-
-
 @summing
 def _secants(lower: Floats, upper: Floats, terms: Floats, tree: Floats) -> tuple[float, float]:
     """Store the entropy terms at both ends, and the slopes as the leaves of a tournament tree.
@@ -117,8 +102,8 @@ def _secants(lower: Floats, upper: Floats, terms: Floats, tree: Floats) -> tuple
     slopes = tree[n_outcomes:]
     base, mass = 0.0, 0.0
     for k in range(n_outcomes):
-        terms[0, k] = _vector_term(lower[k])
-        terms[1, k] = _vector_term(upper[k])
+        terms[0, k] = vector_term(lower[k])
+        terms[1, k] = vector_term(upper[k])
     for k in range(n_outcomes):
         width = upper[k] - lower[k]
         slopes[k] = (terms[1, k] - terms[0, k]) / width if width > 0.0 else np.inf

@@ -4,7 +4,7 @@ import numpy as np
 
 from credal._core.tolerances import EPS, ROUNDING
 from credal._core.types import Floats, Ints, Mask
-from credal._solvers.jit import inlined, kernel
+from credal._solvers.jit import inlined, kernel, summing
 
 
 @kernel
@@ -107,7 +107,7 @@ def water_level(lower: Floats, upper: Floats, total: float) -> float:
             return min(max(level, below), above)
 
 
-@kernel
+@summing
 def max_entropy(lower: Floats, upper: Floats) -> Floats:
     """Return the member of greatest entropy of each row's intervals."""
     members = np.empty(lower.shape)
