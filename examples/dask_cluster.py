@@ -20,9 +20,6 @@ N_ROWS = 40_000
 N_BLOCKS = 5
 N_SAMPLED = 2000  # rows from which the cuts of the numeric columns are learnt
 
-# The workers keep the cores busy, so a task should start no threads of its own.
-one_thread = cr.config(n_threads=1)
-
 
 def local_cluster() -> LocalCluster:
     """Start two processes that listen on loopback alone, with no dashboard."""
@@ -48,9 +45,9 @@ def labelled_table() -> pd.DataFrame:
     return pd.DataFrame(X, columns=list("abcde")).assign(label=labels)
 
 
-@one_thread
 def decompose_block(points: np.ndarray) -> np.ndarray:
-    return np.column_stack(measures.decompose(cr.ConvexHull(points)))
+    with cr.config(n_threads=1):  # the workers already keep the cores busy
+        return np.column_stack(measures.decompose(cr.ConvexHull(points)))
 
 
 def decompose(points: da.Array) -> da.Array:
@@ -60,14 +57,14 @@ def decompose(points: da.Array) -> da.Array:
     return points.map_blocks(decompose_block, drop_axis=2, chunks=chunks, meta=np.empty((0, 3)))
 
 
-@one_thread
 def fit_partition(
     part: pd.DataFrame, target: str, cutter: learn.MDLDiscretizer
 ) -> learn.NaiveCredalClassifier | None:
     if part.empty:  # as a filter can leave it
         return None
-    bins = cutter.transform(part.drop(columns=target))
-    return learn.NaiveCredalClassifier(categorical_features="all").fit(bins, part[target])
+    with cr.config(n_threads=1):
+        bins = cutter.transform(part.drop(columns=target))
+        return learn.NaiveCredalClassifier(categorical_features="all").fit(bins, part[target])
 
 
 def merge(
@@ -84,11 +81,11 @@ def fit(frame: dd.DataFrame, target: str, cutter: learn.MDLDiscretizer) -> Delay
     return models[0]
 
 
-@one_thread
 def predict_partition(
     part: pd.DataFrame, cutter: learn.MDLDiscretizer, model: learn.NaiveCredalClassifier
 ) -> pd.DataFrame:
-    sets = [] if part.empty else model.predict_set(cutter.transform(part))
+    with cr.config(n_threads=1):
+        sets = [] if part.empty else model.predict_set(cutter.transform(part))
     return pd.DataFrame(sets, index=part.index, columns=model.classes_, dtype=bool)
 
 

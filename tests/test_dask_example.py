@@ -1,6 +1,8 @@
 """On a cluster of two processes, the Dask example gives exactly the in-memory results."""
 
 import os
+import subprocess
+import sys
 
 import dask.array as da
 import dask.dataframe as dd
@@ -35,6 +37,15 @@ def cutter(table):
 def in_memory(table, cutter):
     bins = cutter.transform(table.drop(columns="label"))
     return learn.NaiveCredalClassifier(categorical_features="all").fit(bins, table["label"])
+
+
+def test_the_script_prints_the_in_memory_result(tmp_path):
+    # Dask pickles a script's functions by value, and a module's by name.
+    output = subprocess.check_output([sys.executable, example.__file__], cwd=tmp_path, text=True)
+    total = measures.upper_entropy(cr.ConvexHull(example.ensemble_predictions())).mean()
+    first, *sizes = output.splitlines()
+    assert first.startswith(f"Mean bits: {total:.3f} total")
+    assert sum(int(line.split()[-1].replace(",", "")) for line in sizes) == example.N_ROWS
 
 
 def test_two_other_processes_work_and_all_listen_on_loopback(client):
