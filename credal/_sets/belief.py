@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from credal import _solvers
-from credal._core.arrays import chunks, frozen
+from credal._core.arrays import chunks, frozen, subset_sums
 from credal._core.outcomes import Outcomes
 from credal._core.tolerances import ACCURACY
 from credal._core.types import Floats, Ints, Mask
@@ -164,11 +164,9 @@ class BeliefFunction(CredalSet):
         return lower, self._totals(self._lists.masses)
 
     def _event_lowers(self) -> Floats:
-        lowers = np.zeros(2**self._k)
-        lowers[self._focal.bits[:, 0]] = self._lists.masses
-        for k in range(self._k):
-            halves = lowers.reshape(-1, 2, 2**k)
-            halves[:, 1] += halves[:, 0]
+        masses = np.zeros(2**self._k)
+        masses[self._focal.bits[:, 0]] = self._lists.masses
+        lowers = subset_sums(masses)
         lowers[-1] = 1.0
         return lowers[None]
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from credal._core.arrays import subset_sums
 from credal._core.errors import IntractableError
 from credal._core.tolerances import CERTIFIED
 from credal._core.types import Floats, Mask
@@ -36,12 +37,9 @@ def is_k_monotone(masks: Mask, masses: Floats, k: int) -> bool:
             f"masses span, and the limits are 2^{MAX_STORED_OUTCOMES} events and {MAX_STREAMED:,} "
             "differences. Lower k, or call is_completely_monotone, which has no limit"
         )
-    capacity = np.zeros(2**n)
-    capacity[sum(masks[:, j].astype(np.int64) << j for j in range(n))] = masses
-    for j in range(n):
-        halves = capacity.reshape(-1, 2, 2**j)
-        halves[:, 1] += halves[:, 0]
-    return _differences_hold(capacity, n, k)
+    table = np.zeros(2**n)
+    table[sum(masks[:, j].astype(np.int64) << j for j in range(n))] = masses
+    return _differences_hold(subset_sums(table), n, k)
 
 
 def _cost(n: int, k: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from credal import _solvers
-from credal._core.arrays import chunks, event_masks, frozen, ratio
+from credal._core.arrays import chunks, event_masks, frozen, ratio, unbeaten
 from credal._core.errors import IntractableError
 from credal._core.outcomes import Outcomes
 from credal._core.results import Value
@@ -211,8 +211,7 @@ class Routes(ABC):
     def _maximal(self, acts: Floats | None, slack: Floats) -> Mask:
         """Return the acts (n, A) that no other beats by more than the sum of their two slacks."""
         if acts is None and self._two_monotone:
-            lower, upper = self._bounds()
-            return upper + slack >= (lower - slack).max(axis=1, keepdims=True)
+            return unbeaten(*self._bounds(), slack)
         return (self._margins(acts) - slack[:, None]).max(axis=1) <= slack
 
     def _degrees(self) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from credal import _solvers
+from credal._core.arrays import unbeaten
 from credal._core.threads import BLOCK, map_blocks
 from credal._core.tolerances import CERTIFIED
 from credal._core.types import Floats, Mask
@@ -66,7 +67,7 @@ def _sift(sets: CredalSet, choice: Acts) -> tuple[Mask, Mask]:
         return (maximal & (held >= 1 - choice.slack),) * 2
     table = _table(choice)
     values = sets._minimizers((table.mean(axis=0) - table)[None]) @ table.T
-    leads = values + choice.slack >= (values - choice.slack).max(axis=2, keepdims=True)
+    leads = unbeaten(values, values, choice.slack)
     return maximal & leads.any(axis=1), maximal
 
 

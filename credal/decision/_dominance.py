@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from credal._core.arrays import unbeaten
 from credal._core.errors import InputError
 from credal._core.tolerances import TIE
 from credal._core.types import Floats, Mask
@@ -68,8 +69,7 @@ def interval_undominated(Q: CredalSet, acts: Any = None) -> Mask:
     choice = read_acts(Q, acts)
 
     def block(sets: CredalSet) -> Mask:
-        lower, upper = choice.expectations(sets)
-        return upper + choice.slack >= (lower - choice.slack).max(axis=1, keepdims=True)
+        return unbeaten(*choice.expectations(sets), choice.slack)
 
     return Q._unbatch(Q._map(block, len(choice) * Q._cost()))
 

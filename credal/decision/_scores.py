@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from credal._core.arrays import unbeaten
 from credal._core.types import Floats, Mask
 from credal._core.validation import as_number
 from credal._sets.base import CredalSet
@@ -124,4 +125,4 @@ def minimax_regret(Q: CredalSet, acts: Any = None) -> Mask:
 
 
 def _best(scores: Floats, slack: Floats) -> Mask:
-    return scores + slack >= (scores - slack).max(axis=1, keepdims=True)
+    return unbeaten(scores, scores, slack)
