@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from credal import learn as learn
 else:
     __getattr__ = _submodule_getter(__name__)
+del TYPE_CHECKING
 
 __version__ = "0.1.0"
 

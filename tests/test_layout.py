@@ -88,6 +88,14 @@ PUBLIC = [name for name in PACKAGES if not name.startswith("_") and name != "tes
 PUBLIC += ["testing.axioms", "testing.strategies"]
 
 
+@pytest.mark.parametrize("name", ["", *(f".{name}" for name in PACKAGES if name[0] != "_")])
+def test_a_package_shows_only_what_it_lists(name):
+    package = importlib.import_module(f"credal{name}")
+    submodules = {module.name for module in pkgutil.iter_modules(package.__path__)}
+    shown = {key for key in vars(package) if not key.startswith("_")}
+    assert shown - submodules <= set(getattr(package, "__all__", ()))
+
+
 @pytest.mark.parametrize("module", ["credal", *(f"credal.{name}" for name in PUBLIC)])
 def test_what_is_public_is_documented(module):
     found = list(public_objects(importlib.import_module(module)))

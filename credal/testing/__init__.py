@@ -9,3 +9,4 @@ if TYPE_CHECKING:
     from credal.testing import strategies as strategies
 else:
     __getattr__ = _submodule_getter(__name__)
+del TYPE_CHECKING
