@@ -1,5 +1,6 @@
 """Which acts beat which, as a Hasse diagram."""
 
+from statistics import fmean
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -76,8 +77,9 @@ def _layout(graph: nx.DiGraph) -> dict[Any, Place]:
     """Return each act's place, one level below the lowest act that beats it."""
     places: dict[Any, Place] = {}
     for depth, level in enumerate(nx.topological_generations(graph)):
+        level.sort(key=list(graph).index)  # the order of edges varies with the hash seed
         if depth:  # under the acts that beat it, so that few arrows cross
-            level.sort(key=lambda act: np.mean([places[above][0] for above in graph.pred[act]]))
+            level.sort(key=lambda act: fmean(places[above][0] for above in graph.pred[act]))
         places |= {act: ((i + 0.5) / len(level), depth) for i, act in enumerate(level)}
     return places
 
