@@ -16,9 +16,9 @@ from sklearn.datasets import make_classification
 import credal as cr
 from credal import learn, measures
 
-N_ROWS = 40_000
+N_ROWS = 6000
 N_BLOCKS = 5
-N_SAMPLED = 2000  # rows from which the cuts of the numeric columns are learnt
+N_SAMPLED = 1000  # rows from which the cuts of the numeric columns are learnt
 
 
 def local_cluster() -> LocalCluster:
@@ -108,7 +108,9 @@ def main() -> None:
         cutter = learn.MDLDiscretizer().fit(sample.drop(columns="label"), sample["label"])
         model = fit(frame, "label", cutter).compute()
         sets = predict_set(frame.drop(columns="label"), cutter, model)
-        for size, count in sets.sum(axis=1).value_counts().compute().sort_index().items():
+        for size, count in (
+            sets.sum(axis=1).value_counts(split_out=1).compute().sort_index().items()
+        ):
             print(f"Sets of size {size}: {count:,}")
 
 

@@ -26,7 +26,7 @@ def client():
 
 @pytest.fixture(scope="module")
 def table():
-    return example.labelled_table()[:6000]
+    return example.labelled_table()
 
 
 @pytest.fixture(scope="module")
