@@ -62,10 +62,12 @@ def read_labels(y: Any, n_rows: int) -> tuple[list[Any], Ints]:
     return seen, codes
 
 
-def read_values(y: Any) -> Floats:
+def read_values(y: Any, n_rows: int) -> Floats:
     """Return the finite targets (N,) of a regression."""
     with input_errors():
         column = column_or_1d(y, warn=True)
+    if len(column) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but y has {len(column)}")
     return as_finite(column, "y")
 
 

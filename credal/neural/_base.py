@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from credal._core.errors import InputError
 from credal._core.threads import map_blocks
 from credal._core.types import Floats
 from credal._core.validation import as_finite, as_integer, as_number, check_range
+from credal.learn._inputs import read_numbers
 from credal.neural._network import Network, forward, one_torch_thread
 from credal.neural._training import Loss, Plan, train
 
@@ -79,14 +80,8 @@ class NeuralEstimator(BaseEstimator):
 
     def _start_fit(self, X: Any) -> Floats:
         """Forget any earlier fit, so that a failure leaves no half of it, and return X checked."""
-        vars(self).pop("_weights", None)
-        return self._read_features(X, reset=True)
-
-    def _read_features(self, X: Any, *, reset: bool) -> Floats:
-        try:
-            return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        self.__dict__.pop("_weights", None)
+        return read_numbers(self, X, reset=True)
 
     def _fit_network(self, X: Floats, targets: np.ndarray, n_outputs: int, loss: Loss) -> None:
         """Train on the X that `_start_fit` returned, and on one target for each row.
@@ -122,7 +117,7 @@ class NeuralEstimator(BaseEstimator):
 
     def _standardise(self, X: Any) -> Floats:
         check_is_fitted(self)
-        scaled = self._scaling.apply(self._read_features(X, reset=False))
+        scaled = self._scaling.apply(read_numbers(self, X, reset=False))
         check_range(scaled, "the standardised X", -FARTHEST, FARTHEST)
         return scaled
 

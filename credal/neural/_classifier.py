@@ -11,6 +11,7 @@ from torch import Tensor
 from credal import decision, measures
 from credal._core.results import Uncertainty
 from credal._core.types import Floats, Mask
+from credal._sets.base import CredalSet
 from credal._sets.hull import ConvexHull
 from credal.learn._targets import classes_array, read_targets
 from credal.neural._base import NeuralEstimator
@@ -127,7 +128,7 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         """
         return self._map_samples(X, lambda samples: decision.maximal(ConvexHull(samples)))
 
-    def predict_credal_set(self, X: Any) -> ConvexHull:
+    def predict_credal_set(self, X: Any) -> CredalSet:
         """Return a batch with the convex hull of each row's samples.
 
         Examples

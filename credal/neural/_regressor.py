@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils import column_or_1d
 
-from credal._core.errors import InputError
 from credal._core.results import Uncertainty
 from credal._core.types import Floats
-from credal._core.validation import as_finite, as_number, as_option
+from credal._core.validation import as_number, as_option
+from credal.learn._targets import read_values
 from credal.measures import decompose_variance
 from credal.neural._base import NeuralEstimator, Scaling
 from credal.neural._losses import GaussianLoss, QuantileLoss
@@ -126,7 +125,7 @@ class NeuralRegressor(RegressorMixin, NeuralEstimator):
         self._tail()
         gaussian = as_option(self.loss, "loss", ("gaussian", "quantile")) == "gaussian"
         self._loss = GaussianLoss() if gaussian else QuantileLoss()
-        y = _read_values(y, len(X))
+        y = read_values(y, len(X))
         self._target = Scaling.of(y, flat=FLAT_TARGET)
         self._fit_network(X, self._target.apply(y), self._loss.n_outputs, self._loss)
         return self
@@ -195,19 +194,9 @@ class NeuralRegressor(RegressorMixin, NeuralEstimator):
         array([-1.])
         """
         X = self._standardise(X)
-        y = self._target.apply(_read_values(y, len(X)))
+        y = self._target.apply(read_values(y, len(X)))
         logs = self._map_rows(X, lambda out, rows: self._loss.mixture(out).log_density(y[rows]))
         return logs - math.log(self._target.scale)
 
     def _tail(self) -> float:
         return (1 - as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)) / 2
-
-
-def _read_values(y: Any, n_rows: int) -> Floats:
-    try:
-        column = column_or_1d(y, warn=True)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    if len(column) != n_rows:
-        raise InputError(f"X has {n_rows} rows, but y has {len(column)}")
-    return as_finite(column, "y")

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.integrate import cumulative_trapezoid
@@ -147,6 +148,13 @@ def test_values_that_are_not_finite_are_refused(bad):
         small().fit(X, y + bad)
     with pytest.raises(InputError, match=r"X contains (NaN|infinity)"):
         small().fit(X, y).predict([[bad]])
+
+
+def test_numbered_columns_must_keep_their_order():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)))
+    model = small().fit(frame, frame[0])
+    with pytest.raises(InputError, match="columns of training, in order"):
+        model.predict(frame[[1, 0]])
 
 
 def test_it_follows_scikit_learn():

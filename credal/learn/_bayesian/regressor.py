@@ -76,9 +76,9 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
         self._level()
         template = self._template()
         models.require_model(template, (GaussianProcessRegressor, BayesianRidge, ARDRegression))
-        count_rows(X, y)
+        values = read_values(y, count_rows(X, y))
         model = fresh_copy(template, random_state=self.random_state)
-        models.fit_model(model, X, read_values(y), is_default=self.estimator is None)
+        models.fit_model(model, X, values, is_default=self.estimator is None)
         last = models.unchain(model)[1]
         if isinstance(last, GaussianProcessRegressor) and last.alpha_.size != len(last.alpha_):
             raise InputError(f"estimator must have one target, but has {last.alpha_.shape[1]}")
@@ -141,11 +141,8 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
         >>> model.log_density([[99]], [0]).round(3)
         array([-1.612])
         """
-        values = read_values(y)
         mean, aleatoric, epistemic = self._moments(X)
-        if len(values) != len(mean):
-            raise InputError(f"X has {len(mean)} rows, but y has {len(values)}")
-        total = aleatoric + epistemic
+        values, total = read_values(y, len(mean)), aleatoric + epistemic
         if not total.all():
             raise InputError(
                 f"row {total.argmin()} has a predictive variance of 0, and so no density. Give "

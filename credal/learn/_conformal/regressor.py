@@ -89,11 +89,11 @@ class ConformalRegressor(RegressorMixin, BaseEstimator):
         self.__dict__.pop("threshold_", None)  # a failed fit must not leave half of an old model
         as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
         require_method(self.estimator, "predict", "LinearRegression")
-        count_rows(X, y)
+        values = read_values(y, count_rows(X, y))
         self.estimator_, X, y = fit_and_hold_out(
             self.estimator,
             X,
-            read_values(y),
+            values,
             calibration_size=self.calibration_size,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
