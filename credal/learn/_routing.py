@@ -33,9 +33,10 @@ def unwrap(model: Any, X: Any, method: str) -> tuple[Any, Any]:
         if not model.refit:
             raise InputError(f"{name} has refit=False, so it keeps no estimator to predict with")
         check_is_fitted(model)
+    example = "ConformalRegressor" if method == "predict_interval" else "NaiveCredalClassifier"
     raise InputError(
         f"{name} has no {method}. The model must be an estimator that has it, such as "
-        "NaiveCredalClassifier, or a Pipeline, a search or a FrozenEstimator that ends in one"
+        f"{example}, or a Pipeline, a search or a FrozenEstimator that ends in one"
     )
 
 

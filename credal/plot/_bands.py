@@ -57,12 +57,7 @@ def bands(model: Any, X: Any, y: Any = None, *, label: Any = None, ax: Axes | No
         features.require_as_many(y)
     span = features.span(0, ax)
     steps = np.linspace(*span, _STEPS)
-    try:
-        estimator, rows = unwrap(model, features.rows(steps), "predict_interval")
-    except InputError as error:  # its example is a classifier, which has no intervals
-        raise InputError(
-            str(error).replace("NaiveCredalClassifier", "ConformalRegressor")
-        ) from None
+    estimator, rows = unwrap(model, features.rows(steps), "predict_interval")
     prediction, ends = estimator.predict(rows), np.asarray(estimator.predict_interval(rows))
     radius = _epistemic_radius(estimator, rows)
 
