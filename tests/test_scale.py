@@ -229,6 +229,22 @@ def test_a_long_fit_shows_its_outer_loop(bars, name, step):
     assert len(bars) <= 2  # after its folds, the naive classifier counts the whole table
 
 
+@pytest.mark.parametrize("members", [LogisticRegression(), [LogisticRegression()] * 2])
+def test_an_ensemble_counts_its_members(bars, members):
+    with cr.config(progress=True):
+        learn.CredalEnsembleClassifier(members, trim=0).fit(X, Y)
+    assert bars == [("members", 0)]
+
+
+def test_sets_solved_in_python_go_in_small_blocks(monkeypatch):
+    monkeypatch.undo()
+    batch, sizes = random_batch("intervals", 20, 4).update([1, 0.5, 0.2, 0.9]), []
+    solve = type(batch)._max_entropy
+    monkeypatch.setattr(type(batch), "_max_entropy", lambda s: sizes.append(s._n) or solve(s))
+    measures.upper_entropy(batch)
+    assert sorted(sizes) == [4, 8, 8]
+
+
 @every_subject
 def test_bars_never_pile_up_or_change_a_result(name, capsys):
     with cr.config(progress=True):

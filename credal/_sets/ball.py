@@ -37,6 +37,7 @@ class TotalVariationBall(CredalSet):
 
     _rows = ("_center", "_radius")
     _two_monotone = True
+    _compiled_entropy = True
 
     def __init__(self, center: Any, radius: Any, *, outcomes: Any = None) -> None:
         center, space = read_outcomes(center, "center", outcomes, ndim=(1, 2))

@@ -36,6 +36,7 @@ class ConvexHull(CredalSet):
     """
 
     _rows: ClassVar[tuple[str, ...]] = ("_points",)
+    _compiled_entropy = True
 
     def __init__(self, points: Any, *, outcomes: Any = None) -> None:
         points, space = read_outcomes(points, "points", outcomes, ndim=(2, 3))

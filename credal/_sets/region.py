@@ -37,6 +37,7 @@ class LikelihoodRegion(CredalSet):
     """
 
     _rows = ("_counts", "_alpha")
+    _compiled_entropy = True
 
     def __init__(self, counts: Any, alpha: Any, *, outcomes: Any = None) -> None:
         counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))

@@ -12,7 +12,7 @@ from credal._core.arrays import chunks, event_masks, frozen, ratio, unbeaten
 from credal._core.errors import IntractableError
 from credal._core.outcomes import Outcomes
 from credal._core.results import Value
-from credal._core.threads import map_blocks
+from credal._core.threads import BLOCK, map_blocks
 from credal._core.tolerances import ACCURACY
 from credal._core.types import Floats, Ints, Mask
 from credal._sets.limits import (
@@ -39,6 +39,9 @@ class Routes(ABC):
 
     # Whether the lower probability is 2-monotone, so that only a gamble's order and signs count.
     _two_monotone: ClassVar[bool] = False
+
+    # Whether kernels find both entropies. The generic routes take milliseconds of Python a set.
+    _compiled_entropy: ClassVar[bool] = False
 
     def __init__(self, space: Outcomes, shape: tuple[int, ...] = ()) -> None:
         self._space = space
@@ -78,9 +81,9 @@ class Routes(ABC):
 
     def _map(self, hook: Callable[[Self], T], cost: float) -> T:
         """Run a hook over blocks of the batch. `cost` is roughly its operations for one set."""
-        if self._n == 1:
-            return hook(self)
-        return map_blocks(lambda rows: hook(self._take(rows)), self._n, cost=cost)
+        return map_blocks(
+            lambda rows: hook(self if self._n == 1 else self._take(rows)), self._n, cost=cost
+        )
 
     def _unbatch(self, result: np.ndarray) -> Value:
         """Drop the batch axis of a single set's result, and give a scalar as Python's own."""
@@ -91,6 +94,10 @@ class Routes(ABC):
     def _cost(self) -> int:
         """Return roughly the operations that one set takes to minimise one gamble."""
         return 4 * self._k
+
+    def _entropy_cost(self) -> int:
+        """Return roughly the operations that one set's upper entropy takes."""
+        return max(4 * self._cost(), 0 if self._compiled_entropy else BLOCK // 8)
 
     @abstractmethod
     def _minimizers(self, gambles: Floats) -> Floats:

@@ -22,6 +22,7 @@ import math
 
 import numpy as np
 
+from credal._core.arrays import frozen
 from credal._core.errors import SolverError
 from credal._core.tolerances import CERTIFIED, EPS
 from credal._core.types import Floats, Ints
@@ -59,10 +60,8 @@ def mixture_weights(points: Floats, start: Floats | None = None) -> Floats:
 
 
 def _certified(points: Floats, weights: Floats, *, warm: bool) -> Floats:
-    frozen = np.ascontiguousarray(points).view()
-    frozen.flags.writeable = False  # numba would compile again for a writable array
     members = np.empty((len(points), points.shape[2]))
-    gap = _maximise(frozen, weights, members, warm, _MAX_STEPS)
+    gap = _maximise(frozen(points), weights, members, warm, _MAX_STEPS)
     if gap:
         raise SolverError(
             f"the upper entropy of a hull of {points.shape[1]} points on {points.shape[2]} "

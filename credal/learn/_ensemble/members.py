@@ -14,6 +14,7 @@ from sklearn.utils.validation import _num_samples, validate_data
 from credal import _solvers
 from credal._core.arrays import chunks, frozen
 from credal._core.errors import InputError
+from credal._core.threads import progress
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions
 from credal.learn._routing import unwrap
@@ -67,7 +68,8 @@ class Members(ABC):
             yield self._votes(X)
         else:
             (X,) = indexable(X)
-            yield from (self._votes(_safe_indexing(X, rows)) for rows in blocks)
+            for rows in progress(blocks, len(blocks), "blocks"):
+                yield self._votes(_safe_indexing(X, rows))
 
     def _columns(self, model: Any) -> Ints:
         position = {label: k for k, label in enumerate(self.classes)}

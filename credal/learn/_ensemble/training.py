@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from credal._core.errors import InputError
+from credal._core.threads import progress
 from credal._core.types import Floats, Ints, Mask
 from credal.learn._ensemble.members import Members, has_members, members_of
 from credal.learn._inputs import take_rows
@@ -63,12 +64,16 @@ class Trainer:
         if isinstance(self.template, list):
             # One seed for all would make equal members of models that differ only in theirs.
             seeded = self.random_state is not None
-            fitted = [self._copy(m, rows, self._seed() if seeded else None) for m in self.template]
+            models = progress(self.template, len(self.template), "members")
+            fitted = [self._copy(m, rows, self._seed() if seeded else None) for m in models]
             return members_of(fitted, rows.classes, self.smoothing), None
         if not has_members(self.template):
             self._refuse_pairwise("Pass a list of frozen models")
             draws = [self._bootstrap(rows) for _ in range(N_BOOTSTRAPS)]
-            fitted = [self._copy(self.template, rows.take(draw), self._seed()) for draw in draws]
+            fitted = [
+                self._copy(self.template, rows.take(draw), self._seed())
+                for draw in progress(draws, len(draws), "members")
+            ]
             return members_of(fitted, rows.classes, self.smoothing), draws
         # A bootstrap draws N rows in proportion to the weights, which forgets their scale.
         adopted = ends_frozen(self.template)

@@ -12,7 +12,7 @@ from credal import _solvers, likelihood
 from credal._core.arrays import chunks, frozen
 from credal._core.errors import InputError, SolverError
 from credal._core.results import Uncertainty
-from credal._core.threads import map_blocks
+from credal._core.threads import map_blocks, progress
 from credal._core.types import Floats, Mask
 from credal.learn._targets import classes_array
 
@@ -160,8 +160,8 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Apply a method to few enough rows at a time that all their pairs fit in a block."""
         check_is_fitted(self)
         queries = self._queries(X)
-        results = []
-        for rows in chunks(len(queries), len(self.classes_) ** 2):
+        results, parts = [], list(chunks(len(queries), len(self.classes_) ** 2))
+        for rows in progress(parts, len(parts), "blocks"):
             try:
                 results.append(method(queries[rows]))
             except SolverError as error:  # a solver numbers rows within the block that it gets
