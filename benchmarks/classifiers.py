@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 import credal as cr
 from benchmarks.harness import one_thread, print_table
-from credal import learn, metrics
+from credal import learn, metrics, neural
 from tests.shared_data import SHARED, classification_table
 
 MAX_ROWS, FOLDS = 1000, 3
@@ -69,6 +69,8 @@ CLASSIFIERS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "conformal": lambda X: encoded(X, learn.ConformalClassifier(forest(), random_state=0)),
     "Venn-Abers": lambda X: encoded(X, learn.VennAbersClassifier(forest(), random_state=0)),
     "null set": lambda X: encoded(X, learn.NullSetClassifier(random_state=0)),
+    "Bayesian": lambda X: encoded(X, learn.BayesianClassifier(random_state=0)),
+    "neural": lambda X: encoded(X, neural.NeuralClassifier(random_state=0)),
     "version space": lambda X: encoded(X, learn.VersionSpaceClassifier()),
 }
 
