@@ -236,13 +236,19 @@ def test_an_ensemble_counts_its_members(bars, members):
     assert bars == [("members", 0)]
 
 
-def test_sets_solved_in_python_go_in_small_blocks(monkeypatch):
+def test_sets_solved_in_python_go_in_small_blocks_on_the_calling_thread(monkeypatch):
     monkeypatch.undo()
-    batch, sizes = random_batch("intervals", 20, 4).update([1, 0.5, 0.2, 0.9]), []
+    batch, seen = random_batch("intervals", 20, 4).update([1, 0.5, 0.2, 0.9]), []
     solve = type(batch)._max_entropy
-    monkeypatch.setattr(type(batch), "_max_entropy", lambda s: sizes.append(s._n) or solve(s))
-    measures.upper_entropy(batch)
-    assert sorted(sizes) == [4, 8, 8]
+
+    def watched(sets):
+        seen.append((sets._n, threading.get_ident()))
+        return solve(sets)
+
+    monkeypatch.setattr(type(batch), "_max_entropy", watched)
+    with cr.config(n_threads=2):
+        measures.upper_entropy(batch)
+    assert seen == [(size, threading.get_ident()) for size in (8, 8, 4)]
 
 
 @every_subject

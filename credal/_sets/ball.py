@@ -37,7 +37,8 @@ class TotalVariationBall(CredalSet):
 
     _rows = ("_center", "_radius")
     _two_monotone = True
-    _compiled_entropy = True
+    _entropy_factors = (1, 2)
+    _streams_events = True
 
     def __init__(self, center: Any, radius: Any, *, outcomes: Any = None) -> None:
         center, space = read_outcomes(center, "center", outcomes, ndim=(1, 2))

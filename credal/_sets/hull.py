@@ -36,7 +36,8 @@ class ConvexHull(CredalSet):
     """
 
     _rows: ClassVar[tuple[str, ...]] = ("_points",)
-    _compiled_entropy = True
+    _entropy_factors = (4, 1)
+    _streams_events = True
 
     def __init__(self, points: Any, *, outcomes: Any = None) -> None:
         points, space = read_outcomes(points, "points", outcomes, ndim=(2, 3))

@@ -49,7 +49,8 @@ class ProbabilityIntervals(CredalSet):
 
     _rows = ("_lower", "_upper")
     _two_monotone = True
-    _compiled_entropy = True
+    _entropy_factors = (1, 8)
+    _streams_events = True
 
     def __init__(self, lower: Any, upper: Any, *, outcomes: Any = None) -> None:
         lower, space = read_outcomes(lower, "lower", outcomes, ndim=(1, 2))

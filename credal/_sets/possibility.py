@@ -51,7 +51,7 @@ class Possibility(CredalSet):
 
     _rows = ("_levels",)
     _two_monotone = True
-    _compiled_entropy = True
+    _entropy_factors = (1, 1)
 
     def __init__(self, degrees: Any, *, outcomes: Any = None) -> None:
         degrees, space = read_outcomes(degrees, "degrees", outcomes, ndim=(1, 2))

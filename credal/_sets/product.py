@@ -130,8 +130,9 @@ class StrongProduct(CredalSet):
         # A mixture that is a product of vertices has their marginals, so it mixes nothing else.
         return _all_products(self._first._vertices(limit), self._second._vertices(limit), limit)
 
-    def _entropy_cost(self) -> int:
-        return self._first._entropy_cost() + self._second._entropy_cost() + 4 * self._k
+    def _entropy_cost(self, *, lower: bool) -> int | None:
+        one, two = (factor._entropy_cost(lower=lower) for factor in (self._first, self._second))
+        return None if one is None or two is None else one + two + 4 * self._k
 
     def _max_entropy(self) -> Floats:
         return _outer(self._first._max_entropy(), self._second._max_entropy())

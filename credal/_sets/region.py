@@ -37,7 +37,7 @@ class LikelihoodRegion(CredalSet):
     """
 
     _rows = ("_counts", "_alpha")
-    _compiled_entropy = True
+    _entropy_factors = (4, 8)
 
     def __init__(self, counts: Any, alpha: Any, *, outcomes: Any = None) -> None:
         counts, space = read_outcomes(counts, "counts", outcomes, ndim=(1, 2))

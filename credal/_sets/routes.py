@@ -9,6 +9,7 @@ import numpy as np
 
 from credal import _solvers
 from credal._core.arrays import chunks, event_masks, frozen, ratio, unbeaten
+from credal._core.config import config
 from credal._core.errors import IntractableError
 from credal._core.outcomes import Outcomes
 from credal._core.results import Value
@@ -40,8 +41,11 @@ class Routes(ABC):
     # Whether the lower probability is 2-monotone, so that only a gamble's order and signs count.
     _two_monotone: ClassVar[bool] = False
 
-    # Whether kernels find both entropies. The generic routes take milliseconds of Python a set.
-    _compiled_entropy: ClassVar[bool] = False
+    # Where kernels find the upper and the lower entropy, their operations as multiples of `_cost`.
+    _entropy_factors: ClassVar[tuple[int, int] | None] = None
+
+    # Whether `_hartley` visits the events without storing them, so that blocks may be larger.
+    _streams_events: ClassVar[bool] = False
 
     def __init__(self, space: Outcomes, shape: tuple[int, ...] = ()) -> None:
         self._space = space
@@ -85,6 +89,14 @@ class Routes(ABC):
             lambda rows: hook(self if self._n == 1 else self._take(rows)), self._n, cost=cost
         )
 
+    def _map_entropy(self, hook: Callable[[Self], T], *, lower: bool = False) -> T:
+        """Run a hook that calls `_max_entropy`, or else a short `_min_entropy`, over the batch."""
+        if (cost := self._entropy_cost(lower=lower)) is not None:
+            return self._map(hook, cost)
+        # A set takes milliseconds, and threads that vie for Python's lock are slower than one.
+        with config(n_threads=1):
+            return self._map(hook, max(8 * self._cost(), BLOCK // 8))
+
     def _unbatch(self, result: np.ndarray) -> Value:
         """Drop the batch axis of a single set's result, and give a scalar as Python's own."""
         if self._shape:
@@ -95,9 +107,10 @@ class Routes(ABC):
         """Return roughly the operations that one set takes to minimise one gamble."""
         return 4 * self._k
 
-    def _entropy_cost(self) -> int:
-        """Return roughly the operations that one set's upper entropy takes."""
-        return max(4 * self._cost(), 0 if self._compiled_entropy else BLOCK // 8)
+    def _entropy_cost(self, *, lower: bool) -> int | None:
+        """Return roughly the operations for one set's entropy, or None if it loops in Python."""
+        factors = self._entropy_factors
+        return None if factors is None else factors[lower] * self._cost()
 
     @abstractmethod
     def _minimizers(self, gambles: Floats) -> Floats:

@@ -37,7 +37,7 @@ def max_entropy_distribution(Q: CredalSet) -> Floats:
     array([0.375, 0.375, 0.125, 0.125])
     """
     Q = as_credal_set(Q)
-    return Q._unbatch(Q._map(lambda sets: sets._max_entropy(), Q._entropy_cost()))
+    return Q._unbatch(Q._map_entropy(lambda sets: sets._max_entropy()))
 
 
 def upper_entropy(Q: CredalSet, *, base: float = 2) -> Value:
@@ -65,7 +65,7 @@ def upper_entropy(Q: CredalSet, *, base: float = 2) -> Value:
     def block(sets: CredalSet) -> Floats:
         return _solvers.entropy.entropies(frozen(sets._max_entropy())) / unit
 
-    return Q._unbatch(Q._map(block, Q._entropy_cost()))
+    return Q._unbatch(Q._map_entropy(block))
 
 
 def lower_entropy(Q: CredalSet, *, base: float = 2) -> Value:
@@ -95,7 +95,7 @@ def lower_entropy(Q: CredalSet, *, base: float = 2) -> Value:
     1.0
     """
     Q, unit = as_credal_set(Q), nats_per_unit(base)
-    low, high = Q._map(lambda sets: sets._min_entropy(QUICK_NODES)[:2], 2 * Q._entropy_cost())
+    low, high = Q._map_entropy(lambda sets: sets._min_entropy(QUICK_NODES)[:2], lower=True)
     unsettled = np.flatnonzero(low < high)
 
     def settle(rows: slice) -> Floats:
@@ -141,7 +141,7 @@ def lower_entropy_bracket(Q: CredalSet, *, base: float = 2, max_nodes: int = MAX
     Q, unit = as_credal_set(Q), nats_per_unit(base)
     max_nodes = min(as_integer(max_nodes, "max_nodes", least=1), 2**62)
     quick = min(max_nodes, QUICK_NODES)
-    low, high, witness = Q._map(lambda sets: sets._min_entropy(quick), 2 * Q._entropy_cost())
+    low, high, witness = Q._map_entropy(lambda sets: sets._min_entropy(quick), lower=True)
     if max_nodes > quick and len(rows := np.flatnonzero(low < high)):
         again = Q._take(rows)._map(lambda sets: sets._min_entropy(max_nodes), max_nodes)
         low[rows], high[rows], witness[rows] = again
