@@ -15,7 +15,8 @@ from credal._core.threads import map_blocks
 from credal._core.types import Floats
 from credal._core.validation import as_finite, as_integer, as_number, check_range
 from credal.learn._inputs import read_numbers
-from credal.neural._network import Network, forward, one_torch_thread
+from credal.neural._network import Network, forward
+from credal.neural._threads import one_torch_thread
 from credal.neural._training import Loss, Plan, train
 
 T = TypeVar("T")
@@ -98,7 +99,12 @@ class NeuralEstimator(BaseEstimator):
         scaled = as_finite(scaling.apply(X), "the standardised X")
         kind = torch.float32 if targets.dtype.kind == "f" else torch.int64
         # Leaving inference mode also turns gradients on, whatever block the caller is in.
-        with one_torch_thread(), torch.inference_mode(False):
+        # A caller's autocast would cache the first weights, and never see them change.
+        with (
+            one_torch_thread(),
+            torch.inference_mode(False),
+            torch.autocast(device.type, enabled=False),
+        ):
             inputs = torch.tensor(scaled, dtype=torch.float32, device=device)
             wanted = torch.tensor(np.ascontiguousarray(targets), dtype=kind, device=device)
             trained = train(network, inputs, wanted, loss, plan, generator)

@@ -26,23 +26,23 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
 
     Parameters
     ----------
-    n_members : int, default=5
+    n_members : int, default 5
         The number of networks. One with no dropout has no epistemic uncertainty.
-    dropout : float in [0, 1), default=0.0
+    dropout : float in [0, 1), default 0.0
         The share of the hidden units that is dropped, in training and in prediction.
-    n_samples : int, default=20
+    n_samples : int, default 20
         With dropout, the number of masks for each member. More of them give larger credal sets.
-    hidden_layer_sizes : sequence of int, default=(64, 64)
+    hidden_layer_sizes : sequence of int, default (64, 64)
         The width of each hidden layer.
-    max_steps : int, default=6000
+    max_steps : int, default 6000
         The most gradient steps.
-    batch_size : int, default=64
+    batch_size : int, default 64
         The rows in a step, for each member.
-    learning_rate : float, default=0.01
+    learning_rate : float, default 0.01
         AdamW's rate at the first step.
-    validation_fraction : float in (0, 1), default=0.1
+    validation_fraction : float in (0, 1), default 0.1
         The share of the rows that is held out from each member.
-    device : str or torch.device, default="cpu"
+    device : str or torch.device, default "cpu"
         Where to train and predict.
     random_state : int or RandomState, optional
         It repeats a fit. Torch's global generator is never used.

@@ -1,7 +1,6 @@
 """The members of an ensemble as one batched multilayer perceptron."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
@@ -63,14 +62,3 @@ def forward(layers: Sequence[Tensor], inputs: Tensor, masks: Sequence[Tensor] = 
             values = values * masks[depth - 1]
         values = torch.baddbmm(layers[2 * depth + 1], values, layers[2 * depth])
     return values
-
-
-@contextmanager
-def one_torch_thread() -> Iterator[None]:
-    """Hold torch to one thread, as products this small take longer to share out than to do."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

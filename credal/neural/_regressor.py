@@ -118,7 +118,8 @@ class NeuralRegressor(RegressorMixin, NeuralEstimator):
         Examples
         --------
         >>> from credal import neural
-        >>> neural.NeuralRegressor(max_steps=25).fit([[0], [1]] * 10, [3, 5] * 10).best_steps_
+        >>> model = neural.NeuralRegressor(max_steps=25, random_state=0)
+        >>> model.fit([[0], [1]] * 10, [3, 5] * 10).best_steps_
         array([25, 25, 25, 25, 25])
         """
         X = self._start_fit(X)

@@ -31,7 +31,7 @@ def sample_predictions(
     X : tensor or array-like, with N rows
         It is copied to the module's device, and to its floating-point type. Integers stay
         integers if X is a tensor or the module has an embedding.
-    n_samples : int, default=100
+    n_samples : int, default 100
         The number of passes.
     random_state : int or RandomState, optional
         It repeats the samples, and leaves torch's global generator as it was. By default the
@@ -59,7 +59,8 @@ def sample_predictions(
     if not any(map(_drops, module.modules())):
         raise InputError(
             "module has no dropout layer with a rate above 0, so all its samples would be equal. "
-            "Train it with torch.nn.Dropout; calls of torch.nn.functional.dropout are not found"
+            "Train it with torch.nn.Dropout; calls of torch.nn.functional.dropout and layers "
+            "compiled by TorchScript are not found"
         )
     inputs = _read_inputs(module, X)
     with torch.no_grad(), _dropout_on(module), _seeded(random_state, inputs.device):
@@ -80,6 +81,11 @@ def _drops(layer: nn.Module) -> bool:
 def _dropout_on(module: nn.Module) -> Iterator[None]:
     # The flags are set one by one, as train() would reach each layer's children too.
     modes = [(layer, layer.training) for layer in module.modules()]
+    called: set[nn.Module] = set()
+    hooks = [
+        layer.register_forward_pre_hook(lambda layer, _: called.add(layer))
+        for layer in filter(_drops, module.modules())
+    ]
     try:
         for layer, _ in modes:
             # In evaluation mode an encoder layer takes a fused path that skips its dropout.
@@ -88,6 +94,13 @@ def _dropout_on(module: nn.Module) -> Iterator[None]:
     finally:
         for layer, mode in modes:
             layer.training = mode
+        for hook in hooks:
+            hook.remove()
+    if not called:
+        raise InputError(
+            "module called none of its dropout layers, so all its samples are equal. Its forward "
+            "must call them whatever self.training is"
+        )
 
 
 @contextmanager
@@ -121,7 +134,10 @@ def _read_inputs(module: nn.Module, X: Any) -> torch.Tensor:
         raise InputError(f"X must have rows, but is the number {inputs.item():.10g}")
     tensors = chain(module.parameters(), module.buffers())
     like = next((tensor for tensor in tensors if tensor.is_floating_point()), inputs)
-    return inputs.to(like.device, inputs.dtype if integers else like.dtype)
+    inputs = inputs.to(like.device, inputs.dtype if integers else like.dtype)
+    if not inputs.isfinite().all():
+        raise InputError(f"X holds a value too large for the module's type, {like.dtype}")
+    return inputs
 
 
 def _read_output(output: Any, n_rows: int) -> Floats:
@@ -132,4 +148,7 @@ def _read_output(output: Any, n_rows: int) -> Floats:
             f"module must return the {n_rows} rows of X on its first axis, "
             f"but returns shape {tuple(output.shape)}"
         )
-    return output.cpu().to(torch.float64, copy=True).numpy()
+    values = output.cpu().to(torch.float64, copy=True).numpy()
+    if np.isnan(values).any():
+        raise InputError(f"module returns NaN for X[{np.argwhere(np.isnan(values))[0, 0]}]")
+    return values

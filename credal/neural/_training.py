@@ -19,6 +19,7 @@ PATIENCE = 1 / 3  # the share of max_steps that a member may go without a better
 MOST_SCORED = 2000  # rows: more would cost time and hardly sharpen the choice of a step
 AVERAGED_STEPS = 100  # the memory of the running average of the weights
 WEIGHT_DECAY = 0.01
+FAR_OUTPUT = 10  # standard deviations of y, or a logit
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,14 @@ def train(
     )
 
     def score(state: Tensor, rows: Tensor) -> Tensor:
-        return loss(forward(network.layers(state), X[rows]), y[rows]).mean(dim=1)
+        return loss(forward(network.layers(state), X[rows]), y[rows])
 
-    untrained = score(weights, kept[:, :MOST_SCORED])
+    sample = kept[:, :MOST_SCORED]
+    untrained = score(weights, sample)
     average = weights.clone()
-    never = torch.zeros_like(untrained, dtype=torch.int64)
-    best = Trained(weights.clone(), never, torch.full_like(untrained, math.inf))
-    active = torch.ones_like(untrained, dtype=torch.bool)
+    never = weights.new_zeros(plan.n_members, dtype=torch.int64)
+    best = Trained(weights.clone(), never, weights.new_full(never.shape, math.inf))
+    active = torch.ones_like(never, dtype=torch.bool)
     starts = range(0, plan.max_steps, ROUND)
     for start in progress(starts, len(starts), "training"):
         stop = min(start + ROUND, plan.max_steps)
@@ -84,7 +86,7 @@ def train(
             weights.grad = torch.cat(parts, dim=1).renorm_(2, 0, rows.shape[1])
             optimizer.step()
             average.lerp_(weights, max(1 / AVERAGED_STEPS, 5 / (step + 5)))
-        losses = score(average, held)
+        losses = score(average, held).mean(dim=1)
         if not losses[active].isfinite().all():
             raise _diverged(f"it is not finite after {stop} steps", plan)
         better = active & (losses < best.losses)
@@ -96,11 +98,21 @@ def train(
         active &= stop - best.steps < PATIENCE * plan.max_steps
         if not active.any():
             break
-    # Clipping can keep a runaway loss finite.
-    rise = float((score(best.weights, kept[:, :MOST_SCORED]) - untrained).max())
-    if not rise < 1:
-        raise _diverged(f"training raised it by {rise:.3g}", plan)
+    outputs = forward(network.layers(best.weights), X[sample])
+    _refuse_runaway(outputs, loss(outputs, y[sample]) - untrained, plan)
     return best
+
+
+def _refuse_runaway(outputs: Tensor, rises: Tensor, plan: Plan) -> None:
+    """Raise if a member's loss has diverged, though clipping kept it finite.
+
+    A rise alone proves nothing. A good fit gives an outlier a loss that outweighs all the other
+    rows', and so does a member that is too sure of a target without noise.
+    """
+    rise = torch.minimum(rises.mean(dim=1), rises.quantile(0.5, dim=1))
+    sane = (rise < 1) | (outputs.abs().amax(dim=2).quantile(0.5, dim=1) < FAR_OUTPUT)
+    if not sane.all():
+        raise _diverged(f"training raised it by {float(rise[~sane].max()):.3g}", plan)
 
 
 def hold_out(n_rows: int, plan: Plan, generator: torch.Generator) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,5 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import credal as cr
 from credal._core.errors import InputError
 from credal.neural import NeuralRegressor
 from credal.neural._losses import QuantileLoss
+from credal.neural._threads import one_torch_thread
 from credal.neural._training import Plan, hold_out
 
 both_losses = pytest.mark.parametrize("loss", ["gaussian", "quantile"])
@@ -148,6 +150,46 @@ def test_values_that_are_not_finite_are_refused(bad):
         small().fit(X, y + bad)
     with pytest.raises(InputError, match=r"X contains (NaN|infinity)"):
         small().fit(X, y).predict([[bad]])
+
+
+def sine(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, (n_rows, 1))
+    return X, np.sin(X[:, 0]) + rng.normal(0, 0.02, n_rows)
+
+
+def test_one_outlier_is_not_taken_for_divergence():
+    X, y = sine(1000)
+    model = NeuralRegressor(max_steps=1500, random_state=0).fit(X, y + 10 * (np.arange(1000) == 0))
+    assert model.score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("seed", [5, 14, 64])
+def test_a_member_that_is_too_sure_is_not_taken_for_divergence(seed):
+    model = NeuralRegressor(max_steps=25, random_state=seed).fit([[0], [1]] * 10, [3, 5] * 10)
+    assert model.predict([[0], [1]]) == pytest.approx([3, 5], abs=0.5)
+
+
+def test_a_callers_autocast_changes_nothing():
+    X, y = sine(50)
+    with torch.autocast("cpu"):
+        inside = small().fit(X, y).predict(X)
+    assert np.array_equal(inside, small().fit(X, y).predict(X))
+
+
+def test_fits_that_overlap_in_threads_restore_torchs_thread_count():
+    before, first, second = torch.get_num_threads(), one_torch_thread(), one_torch_thread()
+    torch.set_num_threads(3)
+    try:
+        with ThreadPoolExecutor(1) as other:
+            first.__enter__()
+            other.submit(second.__enter__).result()
+            first.__exit__(None, None, None)
+            other.submit(second.__exit__, None, None, None).result()
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_numbered_columns_must_keep_their_order():

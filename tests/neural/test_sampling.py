@@ -38,6 +38,11 @@ class Through(nn.Module):
         return self.then(self.layer(x))
 
 
+class OnlyInTraining(Through):
+    def forward(self, x):
+        return self.layer(x) if self.training else x
+
+
 def test_a_linear_layer_after_dropout_has_its_known_mean_and_variance():
     module = nn.Sequential(nn.Dropout(0.2), nn.Linear(4, 1, bias=False)).eval()
     samples = sample_predictions(module, X, n_samples=4000, random_state=0)[..., 0]
@@ -63,6 +68,7 @@ def test_the_module_is_left_as_it_was_found(training):
     with pytest.raises(RuntimeError, match="shapes cannot be multiplied"):
         sample_predictions(module, X[:, :2])
     assert modes(module) == before
+    assert not any(layer._forward_pre_hooks for layer in module.modules())
     torch.testing.assert_close(module.state_dict(), state, rtol=0, atol=0)
 
 
@@ -113,6 +119,9 @@ def test_kinds_of_input():
     [
         (nn.Linear(4, 1), X, 5, "no dropout layer"),
         (nn.Dropout(0.0), X, 5, "no dropout layer"),
+        (OnlyInTraining(nn.Dropout(), None), X, 5, "called none of its dropout layers"),
+        (network(), X * 1e40, 5, "too large for the module's type"),
+        (Through(nn.Dropout(), torch.sqrt), -np.ones((2, 50)), 5, r"NaN for X\[0\]"),
         (len, X, 5, "must be a torch.nn.Module"),
         (nn.Dropout(), X, 0, "n_samples"),
         (nn.Dropout(), [[0, np.nan]], 5, r"X\[0, 1\] must be finite"),
