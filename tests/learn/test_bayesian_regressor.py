@@ -9,6 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.gaussian_process import GaussianProcessRegressor as Process
 from sklearn.gaussian_process.kernels import RBF, DotProduct, WhiteKernel
 from sklearn.linear_model import ARDRegression, BayesianRidge, LinearRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -178,3 +179,45 @@ def test_other_refusals():
 def test_scikit_learn_conventions(estimator):
     results = check_estimator(BayesianRegressor(estimator), on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.float32])
+@pytest.mark.parametrize("wrap", [lambda model: model, lambda model: make_pipeline(None, model)])
+def test_the_type_of_x_does_not_matter(dtype, wrap):
+    X = (np.random.default_rng(0).integers(2, size=(20, 3)) * 200.3).astype(dtype)
+    exact = X.astype(float)
+    model = BayesianRegressor(wrap(linear_process()))
+    expected = model.fit(exact, exact.sum(axis=1)).predict_interval(exact)
+    assert np.array_equal(model.fit(X, exact.sum(axis=1)).predict_interval(X), expected)
+
+
+def linear_process():
+    return Process(DotProduct() + WhiteKernel(), optimizer=None)
+
+
+def test_a_frozen_process_whose_kernel_added_booleans_is_refused():
+    X, y = np.array([[1, 0], [1, 1]] * 10, bool), [1.0, 2.0] * 10
+    with pytest.raises(ValueError, match="fitted on X of type bool"):
+        BayesianRegressor(FrozenEstimator(linear_process().fit(X, y))).fit(X, y)
+
+
+def test_the_default_finds_noise_far_below_the_spread_of_y():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, (150, 1))
+    model = BayesianRegressor().fit(X, rng.normal(1000 * X[:, 0], 1))
+    assert np.sqrt(model.predict_uncertainty([[0]]).aleatoric) == pytest.approx(1, rel=0.15)
+
+
+def test_numbered_columns_must_keep_their_order():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)))
+    model = BayesianRegressor().fit(frame, frame[0])
+    with pytest.raises(ValueError, match="columns of training, in order"):
+        model.predict(frame[[1, 0]])
+
+
+def test_a_search_gives_the_answers_of_its_winner():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    search = GridSearchCV(linear_process(), {"alpha": [0.1, 50]})
+    model = BayesianRegressor(search).fit(X, X[:, 0])
+    winner = BayesianRegressor(linear_process().set_params(alpha=0.1)).fit(X, X[:, 0])
+    assert np.array_equal(model.predict_interval(X), winner.predict_interval(X))

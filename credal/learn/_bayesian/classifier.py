@@ -15,10 +15,10 @@ from credal._core.results import Uncertainty
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Mask
 from credal._core.validation import as_number
-from credal.learn._bayesian import integrals, models
+from credal.learn._bayesian import defaults, integrals, models
 from credal.learn._inputs import count_rows
 from credal.learn._targets import classes_array, read_targets
-from credal.learn._wrapping import copy_features, fresh_copy, with_input_tags
+from credal.learn._wrapping import fresh_copy, layers, with_input_tags
 
 
 class BayesianClassifier(ClassifierMixin, BaseEstimator):
@@ -91,7 +91,7 @@ class BayesianClassifier(ClassifierMixin, BaseEstimator):
         template = self._template()
         models.require_model(template, (GaussianProcessClassifier,))
         model = fresh_copy(template, random_state=self.random_state, n_jobs=self.n_jobs)
-        last = models.unchain(model)[1]
+        last = layers(model)[-1]
         # Only a frozen process knows its classes already.
         known = list(map(plain_label, last.classes_)) if hasattr(last, "classes_") else None
         targets = read_targets(y, None, count_rows(X, y), known)
@@ -100,10 +100,9 @@ class BayesianClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"y holds one class, {targets.classes[0]!r}, and fit needs two")
         if n_classes > 2 and last.multi_class == "one_vs_one":
             raise InputError("multi_class='one_vs_one' gives no probabilities: use 'one_vs_rest'")
-        models.fit_model(model, X, targets.labels, is_default=self.estimator is None)
+        models.fit_model(self, model, X, targets.labels)
         state = check_random_state(0 if self.random_state is None else self.random_state)
         self._seed = int(state.randint(2**31 - 1))
-        copy_features(self, model)
         self.estimator_, self.classes_ = model, classes_array(targets.classes)
         return self
 
@@ -181,7 +180,7 @@ class BayesianClassifier(ClassifierMixin, BaseEstimator):
     def _latent(self, X: Any) -> tuple[Floats, Floats]:
         """Return the posterior means and variances: one column for two classes, and else K."""
         check_is_fitted(self)
-        last, X = models.last_step_and_rows(self.estimator_, X)
+        last, X = models.last_step_and_rows(self, X)
         base = last.base_estimator_
         processes = [base] if len(self.classes_) == 2 else base.estimators_
 
@@ -202,7 +201,7 @@ class BayesianClassifier(ClassifierMixin, BaseEstimator):
         return as_number(self.confidence_level, "confidence_level", 0.5, 1, strict=True)
 
     def _template(self) -> Any:
-        return models.default_classifier() if self.estimator is None else self.estimator
+        return defaults.default_classifier() if self.estimator is None else self.estimator
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")

@@ -1,98 +1,92 @@
-"""The default models, and how to fit and reach a model at the end of a pipeline."""
+"""Checking, fitting and reaching the Bayesian model at the end of a pipeline."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from credal._core.errors import InputError, IntractableError
-from credal._core.types import Floats
-from credal.learn._inputs import input_errors
-from credal.learn._wrapping import is_frozen, require_method, thawed
-
-# The default models take cubic time, and hold a dozen square matrices of this side.
-MOST_ROWS = 5_000
-_LENGTH_SCALES = np.geomspace(0.03, 30, 7)
-
-
-def default_regressor() -> Pipeline:
-    """Return a Gaussian process with a noise term, for which the units of X and y do not matter."""
-    kernel = ConstantKernel() * RBF() + WhiteKernel(0.1)
-    process = GaussianProcessRegressor(kernel, optimizer=_search, normalize_y=True)
-    return make_pipeline(StandardScaler(), process)
-
-
-def default_classifier() -> Pipeline:
-    """Return a Gaussian process classifier for which the units of X do not matter."""
-    # Separable classes would drive the prior variance up to where the Laplace approximation fails:
-    # it then stays unsure of the latent's sign even among the training rows.
-    kernel = ConstantKernel(1.0, (1e-5, 25.0)) * RBF()
-    process = GaussianProcessClassifier(kernel, optimizer=_search)
-    return make_pipeline(StandardScaler(), process)
-
-
-def _search(loss: Callable[..., Any], theta: Floats, bounds: Floats) -> tuple[Floats, float]:
-    """Descend from the best of a few length scales: too long a start explains all as noise."""
-    starts = np.tile(theta, (len(_LENGTH_SCALES), 1))
-    starts[:, 1] = np.log(_LENGTH_SCALES)
-    start = min(starts, key=lambda point: loss(point, eval_gradient=False))
-    found = minimize(loss, start, method="L-BFGS-B", jac=True, bounds=bounds)
-    return found.x, found.fun
-
-
-def unchain(estimator: Any) -> tuple[list[Any], Any]:
-    """Return the transformers and the last step, through nested and frozen pipelines."""
-    estimator = thawed(estimator)
-    if not (isinstance(estimator, Pipeline) and estimator.steps):
-        return [], estimator
-    *steps, last = (step for _, step in estimator.steps)
-    inner, last = unchain(last)
-    return [step for step in steps if step not in (None, "passthrough")] + inner, last
+from credal.learn._bayesian.defaults import MOST_ROWS
+from credal.learn._inputs import check_column_labels, input_errors
+from credal.learn._routing import unwrap
+from credal.learn._wrapping import copy_features, is_frozen, layers, require_method
 
 
 def require_model(estimator: Any, kinds: tuple[type, ...]) -> None:
     """Refuse an estimator whose posterior cannot be read."""
     require_method(estimator, "predict", kinds[0].__name__)
-    if not isinstance(unchain(estimator)[1], kinds):
+    if not isinstance(layers(estimator)[-1], kinds):
         names = ", ".join(kind.__name__ for kind in kinds)
         raise InputError(
             f"estimator must be {names} or a Pipeline that ends in one, but is {estimator!r}"
         )
 
 
-def fit_model(model: Any, X: Any, y: np.ndarray, *, is_default: bool) -> None:
-    """Fit the model, or check that a frozen one is fitted."""
+def fit_model(wrapper: Any, model: Any, X: Any, y: np.ndarray) -> None:
+    """Fit the model, or check that a frozen one is fitted, and tell the wrapper the columns."""
+    is_default = wrapper.estimator is None
     if is_default and len(y) > MOST_ROWS:
         raise IntractableError(
             f"the default Gaussian process takes cubic time and at most {MOST_ROWS} rows, but X "
             f"has {len(y)}. Fit to a sample, or pass an estimator, which has no limit"
         )
-    if not is_frozen(model):
-        with input_errors(), warnings.catch_warnings():
-            if is_default:  # advice on bounds that the caller did not set
-                warnings.filterwarnings("ignore", "The optimal value found", ConvergenceWarning)
-            model.fit(X, y)
-    last = unchain(model)[1]
+    with input_errors(), warnings.catch_warnings():
+        if is_default:  # advice on bounds that the caller did not set
+            warnings.filterwarnings("ignore", "The optimal value found", ConvergenceWarning)
+        _fit_in_float64(model, X, y)
+    last = layers(model)[-1]
     check_is_fitted(last)
     if isinstance(last, GaussianProcessRegressor) and not hasattr(last, "L_"):
         raise NotFittedError("the GaussianProcessRegressor in the FrozenEstimator is not fitted")
+    _require_exact_kernel(last)
+    copy_features(wrapper, model)
+    check_column_labels(wrapper, X, reset=True)
 
 
-def last_step_and_rows(model: Any, X: Any) -> tuple[Any, np.ndarray]:
-    """Return the last step of a fitted model, and X as that step sees it."""
-    transformers, last = unchain(model)
+def last_step_and_rows(wrapper: Any, X: Any) -> tuple[Any, np.ndarray]:
+    """Return the last step of a wrapper's fitted model, and X as that step sees it."""
+    last = layers(wrapper.estimator_)[-1]
+    with input_errors():
+        # Of the fitted layers, only the last has the attribute.
+        _, rows = unwrap(wrapper.estimator_, X, "alpha_" if hasattr(last, "alpha_") else "kernel")
+        rows = validate_data(last, rows, reset=False, **_input_rules(last))
+    check_column_labels(wrapper, X, reset=False)
+    return last, rows
+
+
+def _input_rules(last: Any) -> dict[str, Any]:
     kernel = getattr(last, "kernel", None)
     vectors = kernel is None or kernel.requires_vector_input
-    with input_errors():
-        for transformer in transformers:
-            X = transformer.transform(X)
-        dtype = np.float64 if vectors else None
-        return last, validate_data(last, X, reset=False, ensure_2d=vectors, dtype=dtype)
+    return {"ensure_2d": vectors, "dtype": np.float64 if vectors else None}
+
+
+def _fit_in_float64(model: Any, X: Any, y: np.ndarray) -> None:
+    """Fit step by step, as a kernel computes in X's own type, in which True + True is True."""
+    if isinstance(model, Pipeline):
+        if len(head := model[:-1]):
+            X = head.fit_transform(X, y)
+            model.steps[:-1] = head.steps  # a pipeline with a cache fits clones
+        _fit_in_float64(model[-1], X, y)
+    elif len(layers(model)) == 1:
+        model.fit(check_array(X, input_name="X", **_input_rules(model)), y)
+        validate_data(model, X, skip_check_array=True)  # restores the names of the columns
+    elif not is_frozen(model):
+        model.fit(X, y)
+
+
+def _require_exact_kernel(last: Any) -> None:
+    """Refuse a process, frozen or from a search, whose kernel was spoilt by the type of its X."""
+    inner = getattr(last, "base_estimator_", last)
+    process = getattr(inner, "estimators_", [inner])[0]
+    if hasattr(process, "X_train_") and process.kernel_.requires_vector_input:
+        rows = np.asarray(process.X_train_[:100])
+        exact = process.kernel_(rows.astype(np.float64))
+        if not np.abs(process.kernel_(rows) - exact).max() <= 1e-5 * np.abs(exact).max():
+            raise InputError(
+                f"the Gaussian process was fitted on X of type {rows.dtype}, in which its kernel "
+                "comes out wrong. Fit it on float64"
+            )

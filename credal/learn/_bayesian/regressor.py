@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from credal._core.errors import InputError
 from credal._core.results import Uncertainty
 from credal._core.types import Floats
-from credal._core.validation import as_number
-from credal.learn._bayesian import models, variances
+from credal._core.validation import as_number, check_range
+from credal.learn._bayesian import defaults, models, variances
 from credal.learn._inputs import count_rows
 from credal.learn._targets import read_values
-from credal.learn._wrapping import copy_features, fresh_copy, with_input_tags
+from credal.learn._wrapping import fresh_copy, layers, with_input_tags
 
 
 class BayesianRegressor(RegressorMixin, BaseEstimator):
@@ -77,12 +77,12 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
         template = self._template()
         models.require_model(template, (GaussianProcessRegressor, BayesianRidge, ARDRegression))
         values = read_values(y, count_rows(X, y))
+        check_range(values, "y", -1e150, 1e150)  # a variance is in their squares
         model = fresh_copy(template, random_state=self.random_state)
-        models.fit_model(model, X, values, is_default=self.estimator is None)
-        last = models.unchain(model)[1]
+        models.fit_model(self, model, X, values)
+        last = layers(model)[-1]
         if isinstance(last, GaussianProcessRegressor) and last.alpha_.size != len(last.alpha_):
             raise InputError(f"estimator must have one target, but has {last.alpha_.shape[1]}")
-        copy_features(self, model)
         self.estimator_ = model
         return self
 
@@ -96,7 +96,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
         array([7.])
         """
         check_is_fitted(self)
-        return variances.means(*models.last_step_and_rows(self.estimator_, X))
+        return variances.means(*models.last_step_and_rows(self, X))
 
     def predict_uncertainty(self, X: Any) -> Uncertainty:
         """Return the predictive variance and its two parts, in the squared units of y.
@@ -152,13 +152,13 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):
 
     def _moments(self, X: Any) -> tuple[Floats, Floats, Floats]:
         check_is_fitted(self)
-        return variances.moments(*models.last_step_and_rows(self.estimator_, X))
+        return variances.moments(*models.last_step_and_rows(self, X))
 
     def _level(self) -> float:
         return as_number(self.confidence_level, "confidence_level", 0, 1, strict=True)
 
     def _template(self) -> Any:
-        return models.default_regressor() if self.estimator is None else self.estimator
+        return defaults.default_regressor() if self.estimator is None else self.estimator
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimator_")
