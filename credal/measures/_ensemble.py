@@ -111,7 +111,8 @@ def _shares(weights: Any, shape: tuple[int, ...], name: str) -> Floats:
             f"weights must have one value for each of the {shape[-1]} members of {name}, "
             f"but has shape {values.shape}"
         )
-    totals = values.sum(axis=-1, keepdims=True)
-    if not totals.all():
-        raise InputError(f"{entry_name('weights', first_index(totals == 0)[:-1])} is all zero")
-    return np.broadcast_to(values / totals, shape)
+    largest = values.max(axis=-1, keepdims=True)
+    if not largest.all():
+        raise InputError(f"{entry_name('weights', first_index(largest == 0)[:-1])} is all zero")
+    values = values / largest  # so that their sum cannot overflow
+    return np.broadcast_to(values / values.sum(axis=-1, keepdims=True), shape)

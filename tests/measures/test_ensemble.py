@@ -69,3 +69,7 @@ def test_bad_variances():
         decompose_variance([0, 0], [1, -1])
     with pytest.raises(cr.CredalError, match="one shape"):
         decompose_variance([0, 0], [1])
+
+
+def test_weights_may_be_too_large_to_sum():
+    assert cr.measures.decompose_variance([0, 4], [1, 2], weights=[1e308] * 2) == (5.5, 1.5, 4)
