@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from credal._core.errors import InputError
 from credal._core.types import Floats
 from credal._sets.base import CredalSet
 from credal.plot._batches import legend_labels
@@ -28,6 +29,9 @@ _MAX_DOTS = 30
 
 # About as many as fit along an axis before names must be slanted.
 _MAX_LETTERS = 45
+
+# Of a stem's three points (foot, top and break), the second gets the dot.
+_STEM_TOPS = (1, 3)
 
 
 def intervals(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axes:
@@ -99,8 +103,9 @@ def contour(Q: CredalSet, *, label: Any = None, ax: Axes | None = None) -> Axes:
     """
     labels = legend_labels(Q, label)
     upper = np.atleast_2d(Q.bounds()[1])
-    ax = as_axes(ax)
-    if all(_on_a_scale(outcome) for outcome in Q.outcomes):
+    numeric = all(_on_a_scale(outcome) for outcome in Q.outcomes)
+    ax = as_axes(ax, width=0 if numeric else 0.2 * Q._k)
+    if numeric:
         _draw_curves(ax, np.array(Q.outcomes, dtype=float), upper, labels)
     else:
         _draw_stems(ax, Q.outcomes, upper, labels)
@@ -117,6 +122,8 @@ def _on_a_scale(outcome: Any) -> bool:
 
 
 def _draw_curves(ax: Axes, places: Floats, heights: Floats, labels: list[Any]) -> None:
+    if any(line.get_markevery() == _STEM_TOPS for line in series(ax)):
+        raise InputError("Q has numbers as outcomes, but ax already shows named outcomes")
     order, marker = np.argsort(places), "o" if len(places) <= _MAX_DOTS else ""
     for row, style in zip(heights, styles(ax, labels), strict=True):
         ax.plot(places[order], row[order], marker=marker, markersize=5, **style)
@@ -129,7 +136,7 @@ def _draw_stems(ax: Axes, outcomes: tuple[Any, ...], heights: Floats, labels: li
         require_same_outcomes(ax.get_xticklabels(), outcomes)
     for row, style in zip(heights, styles(ax, labels), strict=True):
         ends = _segments(np.zeros_like(row), row)
-        ax.plot(ends, ends, "o-", markevery=(1, 3), **style)
+        ax.plot(ends, ends, "o-", markevery=_STEM_TOPS, **style)
     for line, places in _side_by_side(ax, len(outcomes)):
         line.set_xdata(_segments(places, places))
     names = [text(outcome) for outcome in outcomes]

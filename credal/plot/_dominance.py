@@ -47,7 +47,10 @@ def dominance(Q: CredalSet, acts: Any = None, *, ax: Axes | None = None) -> Axes
     graph = nx.transitive_reduction(decision.dominance_graph(Q, acts))
     places = _layout(graph)
     depths = [depth for _, depth in places.values()]
-    ax = as_axes(ax, width=0.9 * np.bincount(depths).max(), height=0.6 * max(depths))
+    crowd = np.bincount(depths)
+    # Acts are evenly spaced on their level, so each needs the room of the longest name there.
+    width = max(crowd[depth] * (0.5 + 0.09 * len(str(act))) for act, (_, depth) in places.items())
+    ax = as_axes(ax, width=width, height=0.6 * max(depths))
     boxes = {}
     for act, (x, depth) in places.items():
         fill, ink = (COLOURS[0], "white") if depth == 0 else ("white", INK)

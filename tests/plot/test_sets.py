@@ -100,3 +100,18 @@ def test_a_new_figure_grows_until_the_names_stand_apart(draw):
     ax.figure.draw_without_rendering()
     boxes = [name.get_window_extent() for name in ax.texts or ax.get_yticklabels()]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 40
+
+
+def test_a_curve_is_not_drawn_over_named_outcomes():
+    ax = plot.contour(cr.Possibility({"a": 1, "b": 0.3}))
+    with pytest.raises(ValueError, match="already shows named outcomes"):
+        plot.contour(cr.Possibility({0: 1, 1: 0.3}), ax=ax)
+
+
+@pytest.mark.parametrize(("count", "letters"), [(3, 28), (8, 11)])
+def test_long_names_of_acts_stay_apart(count, letters):
+    names = [f"{i}" + "n" * (letters - 1) for i in range(count)]
+    ax = plot.dominance(cr.ProbabilityIntervals.vacuous(names))
+    ax.figure.canvas.draw()
+    boxes = [name.get_bbox_patch().get_window_extent() for name in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * count
