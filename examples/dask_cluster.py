@@ -19,6 +19,7 @@ from credal import learn, measures
 N_ROWS = 6000
 N_BLOCKS = 5
 N_SAMPLED = 1000  # rows from which the cuts of the numeric columns are learnt
+CAUTION = 20.0  # the weight of the prior: with so many rows, the default would leave no doubt
 
 
 def local_cluster() -> LocalCluster:
@@ -64,7 +65,8 @@ def fit_partition(
         return None
     with cr.config(n_threads=1):
         bins = cutter.transform(part.drop(columns=target))
-        return learn.NaiveCredalClassifier(categorical_features="all").fit(bins, part[target])
+        model = learn.NaiveCredalClassifier(CAUTION, categorical_features="all")
+        return model.fit(bins, part[target])
 
 
 def merge(

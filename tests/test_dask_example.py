@@ -36,7 +36,8 @@ def cutter(table):
 
 def in_memory(table, cutter):
     bins = cutter.transform(table.drop(columns="label"))
-    return learn.NaiveCredalClassifier(categorical_features="all").fit(bins, table["label"])
+    model = learn.NaiveCredalClassifier(example.CAUTION, categorical_features="all")
+    return model.fit(bins, table["label"])
 
 
 def test_the_script_prints_the_in_memory_result(tmp_path):
@@ -45,6 +46,7 @@ def test_the_script_prints_the_in_memory_result(tmp_path):
     total = measures.upper_entropy(cr.ConvexHull(example.ensemble_predictions())).mean()
     first, *sizes = output.splitlines()
     assert first.startswith(f"Mean bits: {total:.3f} total")
+    assert len(sizes) > 1
     assert sum(int(line.split()[-1].replace(",", "")) for line in sizes) == example.N_ROWS
 
 
