@@ -97,6 +97,17 @@ def as_number(
     return number
 
 
+def as_number_or_auto(
+    value: Any, name: str, low: float, high: float = math.inf, *, strict: bool = False
+) -> float | None:
+    """Return what `as_number` does, or None for "auto"."""
+    if not isinstance(value, str):
+        return as_number(value, name, low, high, strict=strict)
+    if value != "auto":
+        raise InputError(f"{name} must be a number or 'auto', but is {value!r}")
+    return None
+
+
 def as_integer(value: Any, name: str, *, least: int) -> int:
     """Return one whole number that is no less than `least`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:

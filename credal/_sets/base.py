@@ -27,8 +27,9 @@ if TYPE_CHECKING:
 class CredalSet(Routes):
     """A closed convex set of distributions on finite outcomes, or a batch of such sets.
 
-    This is the base of every representation. Sets are immutable and are checked when they are made.
-    Indexing a batch selects sets, never outcomes, and ``==`` is identity.
+    This is the base of every representation, and its own constructor is private. Sets are immutable
+    and are checked when they are made. Indexing a batch selects sets, never outcomes, and ``==`` is
+    identity.
 
     An *event* is an outcome or a collection of outcomes, by label. A *gamble* is an array whose
     last axis follows `outcomes`, or a mapping or pandas Series with a value for each outcome.

@@ -1,8 +1,5 @@
-"""Fusion of possibility distributions, and the extension principle."""
+"""Fusion of possibility distributions."""
 
-import itertools
-import math
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -10,18 +7,13 @@ import numpy as np
 
 from credal import _solvers
 from credal._core.arrays import frozen
-from credal._core.class_labels import factorize
-from credal._core.errors import InputError, IntractableError, TotalConflictError
-from credal._core.outcomes import Outcomes
+from credal._core.errors import TotalConflictError
 from credal._core.results import Value
-from credal._core.threads import map_blocks
 from credal._core.tolerances import summing_noise
 from credal._core.types import Floats
 from credal._core.validation import as_option
 from credal._sets.possibility import Possibility
-
-# Calls of the caller's function in `extend`: some seconds.
-MAX_COMBINATIONS = 10_000_000
+from credal.evidence._degrees import map_degrees, read_degrees
 
 
 def conjoin(*possibilities: Possibility, t_norm: str = "min") -> Possibility:
@@ -51,14 +43,14 @@ def conjoin(*possibilities: Possibility, t_norm: str = "min") -> Possibility:
     >>> cr.evidence.conjoin(a, b)
     Possibility(degrees=[0.5, 1, 0.5], outcomes=(0, 1, 2))
     """
-    shape, levels = _read(possibilities, same_outcomes=True)
+    shape, levels = read_degrees(possibilities, same_outcomes=True)
     fuse = _T_NORMS[as_option(t_norm, "t_norm", _T_NORMS)]
 
     def block(sources: list[Floats]) -> tuple[Floats, Any]:
         degrees, _ = fuse(sources)
         return degrees, degrees.any(axis=1)
 
-    degrees, possible = _map(block, levels)
+    degrees, possible = map_degrees(block, levels)
     if not possible.all():
         where = f" in set {np.argmin(possible)}" if shape else ""
         raise TotalConflictError(
@@ -90,7 +82,7 @@ def consistency(*possibilities: Possibility, t_norm: str = "min") -> Value:
     >>> cr.evidence.consistency(cr.Possibility([1, 0.5, 0.25]), cr.Possibility([0.25, 1, 1]))
     0.5
     """
-    shape, levels = _read(possibilities, same_outcomes=True)
+    shape, levels = read_degrees(possibilities, same_outcomes=True)
     fuse = _T_NORMS[as_option(t_norm, "t_norm", _T_NORMS)]
 
     def block(sources: list[Floats]) -> Floats:
@@ -98,7 +90,7 @@ def consistency(*possibilities: Possibility, t_norm: str = "min") -> Value:
         with np.errstate(under="ignore"):
             return np.ldexp(_heights(degrees), exponents)[:, 0]
 
-    heights = _map(block, levels)
+    heights = map_degrees(block, levels)
     return heights if shape else heights.item()
 
 
@@ -121,103 +113,9 @@ def disjoin(*possibilities: Possibility) -> Possibility:
     >>> cr.evidence.disjoin(cr.Possibility([1, 0, 0.25]), cr.Possibility([0, 1, 0.5]))
     Possibility(degrees=[1, 1, 0.5], outcomes=(0, 1, 2))
     """
-    shape, levels = _read(possibilities, same_outcomes=True)
-    degrees = _map(lambda sources: reduce(np.maximum, sources, np.zeros(1)), levels)
+    shape, levels = read_degrees(possibilities, same_outcomes=True)
+    degrees = map_degrees(lambda sources: reduce(np.maximum, sources, np.zeros(1)), levels)
     return Possibility._adopt(degrees if shape else degrees[0], possibilities[0]._space)
-
-
-def extend(function: Callable[..., Any], *possibilities: Possibility) -> Possibility:
-    """Return the possibility of a function's value, by Zadeh's extension principle.
-
-    A combination of arguments is as possible as the least possible of them, and a value as the most
-    possible combination that gives it.
-
-    Parameters
-    ----------
-    function : callable
-        Takes one outcome of each possibility, and returns a hashable label. It is called once for
-        each combination, whatever the degrees.
-    *possibilities : Possibility
-        One for each argument. Their outcomes may differ, and batches broadcast.
-
-    Returns
-    -------
-    Possibility
-        Its outcomes are the distinct values, in order of appearance as the last argument runs
-        fastest.
-
-    Raises
-    ------
-    IntractableError
-        If there are more than ten million combinations.
-
-    Examples
-    --------
-    >>> import credal as cr
-    >>> a, b = cr.Possibility({1: 1, 2: 0.5}), cr.Possibility({10: 0.25, 11: 1})
-    >>> cr.evidence.extend(lambda x, y: x + y, a, b)
-    Possibility(degrees=[0.25, 1, 0.5], outcomes=(11, 12, 13))
-    """
-    if not callable(function):
-        raise InputError(f"function must be callable, but has type {type(function).__name__}")
-    shape, levels = _read(possibilities, same_outcomes=False)
-    count = math.prod(source._k for source in possibilities)
-    if count > MAX_COMBINATIONS:
-        raise IntractableError(
-            f"extend visits each combination of outcomes, and there are more than the limit of "
-            f"{MAX_COMBINATIONS:,}. Coarsen the arguments, or extend two at a time"
-        )
-    combinations = itertools.product(*(source.outcomes for source in possibilities))
-    values = list(itertools.starmap(function, combinations))
-    try:
-        labels, groups = factorize(values)
-    except TypeError as error:
-        raise InputError(f"the values of function must be hashable: {error}") from None
-    space = Outcomes(labels, "the values of function")
-
-    def block(sources: list[Floats]) -> Floats:
-        joint = sources[0]
-        for source in sources[1:]:
-            joint = np.minimum(joint[:, :, None], source[:, None])
-            joint = joint.reshape(len(joint), joint.shape[1] * joint.shape[2])
-        return _solvers.possibilities.group_maxima(frozen(joint), frozen(groups), len(space))
-
-    degrees = _map(block, levels, width=count)
-    return Possibility._adopt(degrees if shape else degrees[0], space)
-
-
-def _read(
-    possibilities: tuple[Any, ...], *, same_outcomes: bool
-) -> tuple[tuple[int, ...], list[Floats]]:
-    """Return the shape of the result, and each source's degrees with a row for each of its sets."""
-    if not possibilities:
-        raise InputError("possibilities must hold at least one Possibility")
-    shape: tuple[int, ...] = ()
-    for place, source in enumerate(possibilities):
-        name = f"possibilities[{place}]"
-        if not isinstance(source, Possibility):
-            hint = ". To pass several, unpack them with *" * isinstance(source, list | tuple)
-            raise InputError(
-                f"{name} must be a Possibility, but has type {type(source).__name__}{hint}"
-            )
-        if same_outcomes:
-            possibilities[0]._space.require_same(source._space, name)
-        try:
-            shape = np.broadcast_shapes(shape, source.shape)
-        except ValueError:
-            raise InputError(
-                f"{name} has {source._n} sets, which does not match a batch of {shape[0]}"
-            ) from None
-    n = math.prod(shape)
-    return shape, [np.broadcast_to(source._levels, (n, source._k)) for source in possibilities]
-
-
-def _map(function: Callable[[list[Floats]], Any], levels: list[Floats], width: int = 0) -> Any:
-    """Run a function on blocks of the sources' rows. `width` is any larger array's row length."""
-    cost = 4 * (width + sum(source.shape[1] for source in levels))
-    return map_blocks(
-        lambda rows: function([source[rows] for source in levels]), len(levels[0]), cost=cost
-    )
 
 
 def _heights(degrees: Floats) -> Floats:

@@ -22,9 +22,9 @@ def select_queries(model: Any, X_pool: Any, *, n: int = 1, by: str = "epistemic"
         Alone or wrapped as for `predict_set`.
     X_pool : array-like or frame of shape (N, F)
         The unlabelled rows.
-    n : int, default=1
+    n : int, default 1
         How many to choose, at most N.
-    by : {"epistemic", "aleatoric", "total", "dominance"}, default="epistemic"
+    by : {"epistemic", "aleatoric", "total", "dominance"}, default "epistemic"
         A part of ``predict_uncertainty``. Where the model has ``predict_log_plausibility`` it is
         ranked from the logs, which stay apart after the parts round to 0 or 1. ``"dominance"`` is
         `measures.dominance_uncertainty` of ``predict_dominance``, or else of the degrees of

@@ -1,36 +1,16 @@
-"""Predicted sets as labels to read, and as scores for model selection."""
+"""Predicted sets as scores for model selection."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from itertools import compress
 from typing import Any
 
 from credal._core.errors import InputError
 from credal._core.utilities import NAMED_UTILITIES, Utility, as_utility
 from credal.learn._routing import unwrap
 from credal.metrics._set_scores import SetReport, summarize
-from credal.metrics._tally import as_sets, tally
+from credal.metrics._tally import tally
 
 _FIELDS = tuple(field.name for field in fields(SetReport))
-
-
-def set_labels(sets: Any, classes: Any) -> list[tuple[Any, ...]]:
-    """Return each predicted set as a tuple of labels, in the order of `classes`.
-
-    Parameters
-    ----------
-    sets : boolean array-like of shape (N, K)
-        The predicted sets, as ``predict_set`` gives them.
-    classes : array-like of shape (K,)
-        The label of each column of `sets`, such as a model's ``classes_``.
-
-    Examples
-    --------
-    >>> from credal import learn
-    >>> learn.set_labels([[True, False], [True, True]], ["cat", "dog"])
-    [('cat',), ('cat', 'dog')]
-    """
-    masks, labels = as_sets(sets, classes)
-    return [tuple(compress(labels, row)) for row in masks.tolist()]
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +34,7 @@ class _SetScorer:
         return f"set_scorer({self.metric!r})"
 
 
-def set_scorer(metric: Utility = "u65") -> _SetScorer:
+def set_scorer(metric: Utility = "u65") -> Callable[..., float]:
     """Return a scorer of predicted sets, for the ``scoring`` argument of scikit-learn.
 
     Parameters

@@ -35,7 +35,7 @@ class UtilitySetClassifier(ClassifierMixin, BaseEstimator):
     ----------
     estimator : classifier with ``predict_proba``
         X reaches it untouched. A fitted one inside a ``FrozenEstimator`` is left as it is.
-    utility : {"u65", "u80", "discounted", "f1", "recall"} or callable, default="u65"
+    utility : {"u65", "u80", "discounted", "f1", "recall"} or callable, default "u65"
         What a set that holds the true class is worth, by its size, as in `decision.best_set`.
     hierarchy : networkx.DiGraph, optional
         A tree, or any graph without a cycle, with edges from parent to child and the classes as

@@ -46,15 +46,15 @@ class CredalEnsembleClassifier(ClassifierMixin, BaseEstimator):
         ``BaggingClassifier``, which may end a ``Pipeline``, or the models of a list. Any other
         classifier with ``predict_proba`` is fitted to 30 bootstrap samples. X reaches them
         untouched. A ``FrozenEstimator`` is not refitted: give `fit` rows that it has not seen.
-    trim : float in [0, 1) or "auto", default="auto"
+    trim : float in [0, 1) or "auto", default "auto"
         The share of the members to drop for each row, the farthest from the mean first. Members
         as near as one that stays also stay. ``"auto"`` is the least trim whose u65 is within 0.02
         of the best, on rows out of bag, or else held out from a second fit.
-    smoothing : float, default=1.0
+    smoothing : float, default 1.0
         The weight, in rows, of a prior that is added to the counts in a tree's leaf. The prior is
         the mean of the members' predictions for the row and of one uniform prediction. Members
         that are not trees are left as they are.
-    representation : {"hull", "intervals"}, default="hull"
+    representation : {"hull", "intervals"}, default "hull"
         The convex hull of what is left, or the bounds on each class, which give larger sets.
     random_state : int or RandomState, optional
         It draws rows. If given, it replaces the estimator's, with a different seed for each model

@@ -16,7 +16,7 @@ from credal._core.outcomes import Outcomes
 from credal._core.results import Uncertainty
 from credal._core.threads import map_blocks
 from credal._core.types import Floats, Ints, Mask
-from credal._core.validation import as_number, as_option
+from credal._core.validation import as_number, as_number_or_auto, as_option
 from credal._sets.base import CredalSet
 from credal._sets.intervals import ProbabilityIntervals
 from credal._solvers.naive import NaiveModel
@@ -44,20 +44,20 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    s : float, default=1.0
+    s : float, default 1.0
         The weight of the prior, in rows. The larger it is, the larger the sets.
-    epsilon : float or "auto", default=0.0
+    epsilon : float or "auto", default 0.0
         The share of the prior that is uniform, from 0, the textbook model, to 1, naive Bayes.
         "auto" takes the best of eight values by five-fold u65 on the training rows.
-    prior : {"global", "local"}, default="global"
+    prior : {"global", "local"}, default "global"
         One prior on the whole joint distribution, or one for each conditional distribution, which
         is more cautious.
-    missing : {"at_random", "unknown"}, default="at_random"
+    missing : {"at_random", "unknown"}, default "at_random"
         Ignore a missing cell, or allow for the worst value that it could have had.
-    unseen : {"abstain", "missing"}, default="abstain"
+    unseen : {"abstain", "missing"}, default "abstain"
         For a category that training neither saw nor declared: predict all the classes and warn,
         or treat the cell as missing.
-    categorical_features : "auto", "all" or list, default="auto"
+    categorical_features : "auto", "all" or list, default "auto"
         With "auto", float and integer columns are numeric and all others categorical. A list of
         names or positions, or a mask, makes those columns categorical too.
     classes : array-like, optional
@@ -351,11 +351,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _given_epsilon(self) -> float | None:
-        if not isinstance(self.epsilon, str):
-            return as_number(self.epsilon, "epsilon", 0, 1)
-        if self.epsilon != "auto":
-            raise InputError(f"epsilon must be a number or 'auto', but is {self.epsilon!r}")
-        return None
+        return as_number_or_auto(self.epsilon, "epsilon", 0, 1)
 
     def _declared_classes(self, classes: Any) -> list[Any] | None:
         own, given = declared_classes(self.classes), declared_classes(classes)

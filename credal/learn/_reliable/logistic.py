@@ -26,10 +26,10 @@ class ReliableClassifier(PairwiseClassifier):
 
     Parameters
     ----------
-    C : float, default=1.0
+    C : float, default 1.0
         The inverse strength of the L2 penalty, as in ``LogisticRegression``. The penalty counts as
         part of the likelihood. ``numpy.inf`` means none, which separable classes do not allow.
-    penalize_intercept : bool, default=False
+    penalize_intercept : bool, default False
         Whether the intercept is penalised like the other coefficients.
 
     Attributes

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from credal._core.errors import InputError
 from credal._core.threads import map_blocks
 from credal._core.types import Floats
-from credal._core.validation import as_number
+from credal._core.validation import as_number_or_auto
 from credal.learn._inputs import read_numbers
 from credal.learn._reliable.bandwidth import auto_bandwidth
 from credal.learn._reliable.base import require_rivals
@@ -29,7 +28,7 @@ class ReliableParzenClassifier(CountingClassifier):
 
     Parameters
     ----------
-    bandwidth : float or "auto", default="auto"
+    bandwidth : float or "auto", default "auto"
         The width of the window. "auto" is the median distance of a training row to its
         ``ceil(sqrt(n))``-th neighbour, over ``sqrt(2)``, with weights counting as repeated rows.
 
@@ -70,11 +69,7 @@ class ReliableParzenClassifier(CountingClassifier):
         return targets.classes
 
     def _given_bandwidth(self) -> float | None:
-        if not isinstance(self.bandwidth, str):
-            return as_number(self.bandwidth, "bandwidth", 0, strict=True)
-        if self.bandwidth != "auto":
-            raise InputError(f"bandwidth must be a number or 'auto', but is {self.bandwidth!r}")
-        return None
+        return as_number_or_auto(self.bandwidth, "bandwidth", 0, strict=True)
 
     def _queries(self, X: Any) -> Floats:
         relative, log_scale = self._window(X)

@@ -29,7 +29,7 @@ class VersionSpaceClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    hypotheses : {"linear", "rectangle"} or list of callables, default="linear"
+    hypotheses : {"linear", "rectangle"} or list of callables, default "linear"
         ``"linear"`` is the hyperplanes that separate the classes strictly, and ``"rectangle"`` the
         closed axis-parallel boxes that hold ``classes_[1]``. A callable maps a read-only float
         array of shape (N, F) to N labels.

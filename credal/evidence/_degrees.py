@@ -1,0 +1,48 @@
+"""The degrees of several possibilities, as batches of one length."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from credal._core.errors import InputError
+from credal._core.threads import map_blocks
+from credal._core.types import Floats
+from credal._sets.possibility import Possibility
+
+
+def read_degrees(
+    possibilities: tuple[Any, ...], *, same_outcomes: bool
+) -> tuple[tuple[int, ...], list[Floats]]:
+    """Return the shape of the result, and each source's degrees with a row for each of its sets."""
+    if not possibilities:
+        raise InputError("possibilities must hold at least one Possibility")
+    shape: tuple[int, ...] = ()
+    for place, source in enumerate(possibilities):
+        name = f"possibilities[{place}]"
+        if not isinstance(source, Possibility):
+            hint = ". To pass several, unpack them with *" * isinstance(source, list | tuple)
+            raise InputError(
+                f"{name} must be a Possibility, but has type {type(source).__name__}{hint}"
+            )
+        if same_outcomes:
+            possibilities[0]._space.require_same(source._space, name)
+        try:
+            shape = np.broadcast_shapes(shape, source.shape)
+        except ValueError:
+            raise InputError(
+                f"{name} has {source._n} sets, which does not match a batch of {shape[0]}"
+            ) from None
+    n = math.prod(shape)
+    return shape, [np.broadcast_to(source._levels, (n, source._k)) for source in possibilities]
+
+
+def map_degrees(
+    function: Callable[[list[Floats]], Any], levels: list[Floats], width: int = 0
+) -> Any:
+    """Run a function on blocks of the sources' rows. `width` is any larger array's row length."""
+    cost = 4 * (width + sum(source.shape[1] for source in levels))
+    return map_blocks(
+        lambda rows: function([source[rows] for source in levels]), len(levels[0]), cost=cost
+    )
