@@ -40,7 +40,7 @@ def describe(X: pd.DataFrame, y: pd.Series) -> None:
     print(f"Numeric columns: {X.select_dtypes('number').shape[1]}")
     text = [f"{name} ({n} values)" for name, n in X.select_dtypes("category").nunique().items()]
     print(f"Categorical columns: {', '.join(text) or 0}")
-    print(f"Missing cells: {X.isna().sum(axis=None)}")
+    print(f"Missing cells: {X.isna().to_numpy().sum()}")
 
 
 def predict_out_of_fold(X: pd.DataFrame, y: pd.Series) -> dict[str, np.ndarray]:
