@@ -64,12 +64,16 @@ CASES = [
 
 @dataclass
 class Result:
-    microseconds: float  # of CPU, for one set
+    microseconds: float  # of CPU, for one set; NaN if the call raised
     errors: np.ndarray  # in bits, to the farther end of each set's exact bracket
 
     @classmethod
     def of(cls, values: np.ndarray, cpu_seconds: float, brackets: np.ndarray) -> "Result":
         return cls(1e6 * cpu_seconds / len(values), np.abs(values[:, None] - brackets).max(axis=1))
+
+    @property
+    def raised(self) -> bool:
+        return np.isnan(self.microseconds)
 
     @property
     def worst(self) -> float:
@@ -120,7 +124,8 @@ def run(*command: str, **variables: str) -> float:
 
 def speed_row(case: Case, results: dict[str, Result]) -> tuple[object, ...]:
     ours, *theirs = (result.microseconds for result in results.values())
-    return case, case.n_sets, ours, *theirs, *(t / ours for t in theirs), case.target or ""
+    cells = ["raises" if np.isnan(x) else x for x in (*theirs, *(t / ours for t in theirs))]
+    return case, case.n_sets, ours, *cells, case.target or ""
 
 
 def error_row(case: Case, results: dict[str, Result]) -> Iterator[object]:
@@ -129,7 +134,7 @@ def error_row(case: Case, results: dict[str, Result]) -> Iterator[object]:
         shares = {"off": np.mean(result.errors > 1e-6), "NaN": np.mean(np.isnan(result.errors))}
         notes = [f"{share:.1%} {name}" for name, share in shares.items() if share]
         largest = [] if np.isnan(result.worst) else [f"{result.worst:.1e}"]
-        yield "; ".join(largest + notes)
+        yield "raises" if result.raised else "; ".join(largest + notes)
 
 
 def first_call_row(case: Case, peer_python: str) -> tuple[object, ...]:
@@ -151,7 +156,8 @@ def plot(table: dict[Case, dict[str, Result]], path: Path) -> None:
         for row, result in zip(rows, results, strict=True):
             if np.isnan(result.worst):
                 place = error.get_yaxis_transform()
-                error.text(0.99, row, "NaN", transform=place, ha="right", color=style["color"])
+                word = "raises" if result.raised else "NaN"
+                error.text(0.5, row, word, transform=place, va="center", color=style["color"])
     speed.set(xscale="log", xlabel="CPU time for one set, µs")
     error.set(xscale="log", xlabel="largest error, bits")
     speed.set_yticks(range(len(table)), [str(case).replace("`", "") for case in table])

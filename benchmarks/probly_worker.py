@@ -16,7 +16,11 @@ def record(folder: Path, measure: str, class_name: str, precision: str) -> None:
     with np.load(folder / "input.npz") as arrays:
         tensors = [torch.from_numpy(array.astype(precision)) for array in arrays.values()]
     function(make(*(tensor[:2, ..., :2] for tensor in tensors)))  # loads what it imports lazily
-    values, seconds = timed(lambda: function(make(*tensors), base=2))
+    try:
+        values, seconds = timed(lambda: function(make(*tensors), base=2))
+    except RuntimeError as error:  # its line search can overflow in float32
+        print(f"probly's {measure} of {class_name} raised in {precision}: {error}")
+        values, seconds = torch.full([len(tensors[0])], np.nan), np.nan
     np.savez(folder / f"{precision}.npz", values=values.numpy(), seconds=seconds)
 
 
