@@ -50,6 +50,7 @@ def jobs() -> Iterator[tuple[str, str, Job]]:
         "naive credal": naive,
         "reliable logistic": learn.ReliableClassifier(),
         "reliable Parzen": learn.ReliableParzenClassifier(),
+        "reliable forest": learn.ReliableForestClassifier(random_state=0),
         "credal ensemble": learn.CredalEnsembleClassifier(random_state=0),
     }.items():
         yield name, "`predict_set`", on_rows(model.fit(X[:1000], y[:1000]).predict_set, X)

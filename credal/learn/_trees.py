@@ -1,11 +1,16 @@
-"""Class counts in the leaves of scikit-learn's trees."""
+"""The leaves of scikit-learn's trees: which a row reaches, and the class counts in each."""
 
 from typing import Any
 
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from credal._core.errors import InputError
-from credal._core.types import Floats
+from credal._core.threads import map_blocks
+from credal._core.types import Floats, Ints
+
+FORESTS = (RandomForestClassifier, ExtraTreesClassifier)
 
 
 def trees_of(fitted: Any) -> list[DecisionTreeClassifier]:
@@ -19,6 +24,20 @@ def trees_of(fitted: Any) -> list[DecisionTreeClassifier]:
     if trees[0].n_outputs_ != 1:
         raise InputError(f"estimator must have one output, but has {trees[0].n_outputs_}")
     return trees
+
+
+def leaves(fitted: Any, X: Any) -> Ints:
+    """Return the (N, M) node that each row reaches in each of the trees."""
+    trees = trees_of(fitted)
+    # A forest's own apply would use one core, and a subclass may have changed what it does.
+    if type(fitted) not in FORESTS or fitted.n_jobs is not None:
+        return fitted.apply(X).reshape(-1, len(trees))
+    X = fitted._validate_X_predict(X)
+
+    def block(some: slice) -> Ints:
+        return np.stack([tree.apply(X, check_input=False) for tree in trees[some]])
+
+    return map_blocks(block, len(trees), cost=8 * X.shape[0]).T
 
 
 def leaf_counts(tree: DecisionTreeClassifier) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _num_samples, validate_data
@@ -18,10 +18,8 @@ from credal._core.threads import progress
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions
 from credal.learn._routing import unwrap
-from credal.learn._trees import leaf_counts, trees_of
+from credal.learn._trees import FORESTS, leaf_counts, leaves, trees_of
 from credal.learn._wrapping import known_classes, layers
-
-FORESTS = (RandomForestClassifier, ExtraTreesClassifier)
 
 
 def has_members(model: Any) -> bool:
@@ -148,7 +146,7 @@ class Trees(Members):
 
     def _votes(self, X: Any) -> Votes:
         forest, X = unwrap(self.fitted, X, "estimators_")
-        nodes = forest.apply(X)
+        nodes = leaves(forest, X)
         nodes += self._first_nodes
         return Votes(self._shares, self._node_trust, nodes)
 

@@ -18,7 +18,7 @@ from credal._core.types import Floats
 from credal.learn._reliable.base import require_rivals
 from credal.learn._reliable.counting import CountingClassifier
 from credal.learn._targets import read_targets, sorted_classes
-from credal.learn._trees import leaf_counts, trees_of
+from credal.learn._trees import leaf_counts, leaves, trees_of
 from credal.learn._wrapping import (
     copy_features,
     fresh_copy,
@@ -117,7 +117,7 @@ class ReliableForestClassifier(CountingClassifier):
         return classes, 1.0
 
     def _queries(self, X: Any) -> Floats:
-        # The trees have threads of their own, and a call to them is dear, so blocks are large.
+        # Threads share out the trees, and a call to them is dear, so blocks of rows are large.
         blocks = list(chunks(_num_samples(X), len(self._first_nodes) / 2))
         if len(blocks) <= 1:
             return self._mean_counts(X)
@@ -126,7 +126,7 @@ class ReliableForestClassifier(CountingClassifier):
 
     def _mean_counts(self, X: Any) -> Floats:
         n_trees = len(self._first_nodes)
-        nodes = (self.estimator_.apply(X).reshape(-1, n_trees) + self._first_nodes).ravel()
+        nodes = (leaves(self.estimator_, X) + self._first_nodes).ravel()
         starts = np.arange(0, len(nodes) + 1, n_trees)
         shape = len(starts) - 1, len(self._node_counts)
         return csr_array((np.ones(len(nodes)), nodes, starts), shape) @ self._node_counts / n_trees
