@@ -55,7 +55,7 @@ class _Excess:
         """Return F and its gradient at each point."""
         gradients = points @ self.penalty
         losses = np.einsum("ij,ij->i", points, gradients) / 2
-        size = max(TILE // len(points), 64)
+        size = max(TILE // len(points), 128)  # short calls leave threads waiting for the lock
         for start in range(0, len(self.rows), size):
             tile = slice(start, start + size)
             chances = self.chances[tile]
@@ -172,7 +172,7 @@ class LogisticModel:
         """Return the log plausibilities (N, 2) of the negative and the positive class."""
         # Blocks are sized by what a query holds, as matrix products need many queries at once.
         held = 2 * len(self._excess.penalty) ** 2 + 4 * X.shape[1]
-        cost = max(held / 2, BLOCK / 128)
+        cost = max(held / 2, BLOCK / 512)
         logs = map_blocks(lambda rows: self._solve(X[rows]), len(X), cost=cost)
         failed = np.flatnonzero(~np.isfinite(logs).all(axis=1))
         if len(failed):
