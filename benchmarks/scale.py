@@ -19,7 +19,7 @@ from credal import learn
 
 N_ROWS = 400_000
 TARGET_SECONDS = 0.3  # of a timed call on one thread, if N_ROWS rows take longer
-REPEATS = 11
+REPEATS = 25
 
 # A job does its work on the first n rows.
 Job = Callable[[int], object]
