@@ -43,6 +43,15 @@ def take_rows(X: Any, rows: Ints) -> Any:
     return _safe_indexing(indexable(X)[0], rows)
 
 
+def cut_rows(X: Any, blocks: list[slice]) -> Iterator[Any]:
+    """Yield the blocks that X is cut into. With one at most, X goes as it came."""
+    if len(blocks) <= 1:
+        yield X
+    else:
+        (X,) = indexable(X)
+        yield from (_safe_indexing(X, rows) for rows in blocks)
+
+
 def read_numbers(estimator: Any, X: Any, *, reset: bool) -> Floats:
     """Return X as finite float64, perhaps without a copy, and note or check its columns."""
     with input_errors():

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _num_samples, validate_data
 
 from credal import _solvers
@@ -17,6 +16,7 @@ from credal._core.errors import InputError
 from credal._core.threads import progress
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_distributions
+from credal.learn._inputs import cut_rows
 from credal.learn._routing import unwrap
 from credal.learn._trees import FORESTS, leaf_counts, leaves, trees_of
 from credal.learn._wrapping import known_classes, layers
@@ -62,12 +62,8 @@ class Members(ABC):
     def votes(self, X: Any) -> Iterator[Votes]:
         """Yield the votes on consecutive rows, many at a time, as a call to a model is dear."""
         blocks = list(chunks(_num_samples(X), self._row_size() / 4))
-        if len(blocks) <= 1:
-            yield self._votes(X)
-        else:
-            (X,) = indexable(X)
-            for rows in progress(blocks, len(blocks), "blocks"):
-                yield self._votes(_safe_indexing(X, rows))
+        for part in progress(cut_rows(X, blocks), len(blocks), "blocks"):
+            yield self._votes(part)
 
     def _columns(self, model: Any) -> Ints:
         position = {label: k for k, label in enumerate(self.classes)}

@@ -8,13 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.utils import Tags, _safe_indexing, indexable
+from sklearn.utils import Tags
 from sklearn.utils.validation import _num_samples, check_is_fitted
 
 from credal._core.arrays import chunks
 from credal._core.class_labels import plain_label
 from credal._core.errors import InputError, warn
 from credal._core.types import Floats
+from credal.learn._inputs import cut_rows
 from credal.learn._reliable.base import require_rivals
 from credal.learn._reliable.counting import CountingClassifier
 from credal.learn._targets import read_targets, sorted_classes
@@ -119,10 +120,7 @@ class ReliableForestClassifier(CountingClassifier):
     def _queries(self, X: Any) -> Floats:
         # Threads share out the trees, and a call to them is dear, so blocks of rows are large.
         blocks = list(chunks(_num_samples(X), len(self._first_nodes) / 2))
-        if len(blocks) <= 1:
-            return self._mean_counts(X)
-        (X,) = indexable(X)
-        return np.concatenate([self._mean_counts(_safe_indexing(X, rows)) for rows in blocks])
+        return np.concatenate([self._mean_counts(part) for part in cut_rows(X, blocks)])
 
     def _mean_counts(self, X: Any) -> Floats:
         n_trees = len(self._first_nodes)
