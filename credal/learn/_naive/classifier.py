@@ -318,7 +318,7 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
         if self.__sklearn_is_fitted__():
             del self._model  # a failed fit must not leave old counts under new columns
         settings, declared = self._checked_settings(), self._declared_classes(classes)
-        epsilon = self._given_epsilon()
+        epsilon = as_number_or_auto(self.epsilon, "epsilon", 0, 1)
         table = read_table(self, X, reset=True)
         targets = read_targets(y, sample_weight, table.n_rows, declared)
         numeric = numeric_columns(table, self.categorical_features)
@@ -349,9 +349,6 @@ class NaiveCredalClassifier(ClassifierMixin, BaseEstimator):
             as_option(self.missing, "missing", ("at_random", "unknown")),
             as_option(self.unseen, "unseen", ("abstain", "missing")),
         )
-
-    def _given_epsilon(self) -> float | None:
-        return as_number_or_auto(self.epsilon, "epsilon", 0, 1)
 
     def _declared_classes(self, classes: Any) -> list[Any] | None:
         own, given = declared_classes(self.classes), declared_classes(classes)

@@ -55,7 +55,7 @@ class ReliableParzenClassifier(CountingClassifier):
         self.bandwidth = bandwidth
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[Any]:
-        bandwidth = self._given_bandwidth()
+        bandwidth = as_number_or_auto(self.bandwidth, "bandwidth", 0, strict=True)
         X = read_numbers(self, X, reset=True)
         targets = read_targets(y, sample_weight, len(X), None)
         require_rivals(targets.classes)
@@ -67,9 +67,6 @@ class ReliableParzenClassifier(CountingClassifier):
         self._center = np.median(self._rows, axis=0)
         self._scaled, self._norms = self._in_bandwidths(self._rows)
         return targets.classes
-
-    def _given_bandwidth(self) -> float | None:
-        return as_number_or_auto(self.bandwidth, "bandwidth", 0, strict=True)
 
     def _queries(self, X: Any) -> Floats:
         relative, log_scale = self._window(X)
