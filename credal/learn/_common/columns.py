@@ -180,16 +180,19 @@ class _PandasColumn(Column):
     def _levels(self, cells: Any) -> Levels:
         # pandas codes a missing cell as -1, which is the position of the last value.
         if cells.dtype.name == "category":
-            return [*cells.categories, None], cells.codes
+            return [*cells.categories.tolist(), None], cells.codes
         positions, values = cells.factorize()
         return [*values.tolist(), None], positions
 
 
-def frame_column(series: Any) -> Column:
-    """Return the reader for a narwhals series."""
-    if not series.implementation.is_pandas():
-        return _FrameColumn(series.name, series)
-    native = series.to_native()
-    if isinstance(native.dtype, np.dtype) and native.dtype.kind in "biuf":
-        return Column(series.name, native.to_numpy())
-    return _PandasColumn(series.name, native.array)
+def frame_columns(frame: Any) -> list[Column]:
+    """Return the readers for the columns of a narwhals frame."""
+    if frame.implementation.is_pandas():  # whose own loop takes a fraction of the time
+        return [_pandas_column(name, series) for name, series in frame.to_native().items()]
+    return [_FrameColumn(series.name, series) for series in frame.iter_columns()]
+
+
+def _pandas_column(name: Any, series: Any) -> Column:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return Column(name, series.to_numpy())
+    return _PandasColumn(name, series.array)

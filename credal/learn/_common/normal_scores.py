@@ -65,26 +65,28 @@ class NormalScores:
 
     def scored(self, matrix: Floats) -> np.ndarray:
         """Return the cells of the encoder's matrix."""
-        cells = np.empty(matrix.shape, np.float32)
+        cells = np.empty(matrix.shape, np.float32, order="F")
         cells[:, self.n_numbers :] = matrix[:, self.order[self.n_numbers :]]
-        for j, (values, scores) in enumerate(self.knots):
-            column = matrix[:, self.order[j]]
+        for found, j, (values, scores) in zip(cells.T, self.order, self.knots, strict=False):
             if len(values) == 0:  # training says nothing about it
-                cells[:, j] = np.nan
+                found[:] = np.nan
                 continue
+            column = matrix[:, j]
+            rising = column.argsort()  # so that each search starts near its end
             # A slope overflows between subnormal values, and a single knot would fill the gaps.
-            found = np.interp(column, values, scores).clip(scores[0], scores[-1])
-            cells[:, j] = np.where(np.isnan(column), np.nan, found)
-        return cells
+            found[rising] = np.interp(column[rising], values, scores).clip(scores[0], scores[-1])
+            found[np.isnan(column)] = np.nan
+        return np.ascontiguousarray(cells)
 
     def one_hot(self, cells: np.ndarray) -> np.ndarray:
         """Return the scores and a column for each category, which is NaN for a missing cell."""
         features = np.empty((len(cells), self.n_features), np.float32, order="F")
         start = self.n_numbers
         features[:, :start] = cells[:, :start]
-        for codes, size in zip(cells.T[self.n_numbers :], self.sizes, strict=True):
-            features[:, start : start + size] = codes[:, None] == np.arange(size)
-            features[np.isnan(codes), start : start + size] = np.nan
+        for codes, size in zip(cells.T[start:].copy(), self.sizes, strict=True):
+            own = features.T[start : start + size]
+            np.equal(codes, np.arange(size, dtype=codes.dtype)[:, None], out=own)
+            own += 0 * codes  # NaN where they are
             start += size
         return features
 

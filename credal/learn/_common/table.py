@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, validate_data
 from credal._core.errors import InputError
 from credal._core.tensors import from_tensor
 from credal.learn._common.cells import CATEGORY
-from credal.learn._common.columns import Column, frame_column
+from credal.learn._common.columns import Column, frame_columns
 from credal.learn._common.inputs import check_column_labels
 from credal.learn._common.suspects import warn_if_suspect
 
@@ -37,7 +37,7 @@ def read_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
             check_column_labels(estimator, X, reset=reset)
             if 0 in frame.shape:
                 raise InputError(f"X needs a row and a column, but has shape {frame.shape}")
-            return Table([frame_column(series) for series in frame.iter_columns()], len(frame))
+            return Table(frame_columns(frame), len(frame))
         array = check_array(_keeping_cells(X), dtype=None, ensure_all_finite=False, input_name="X")
         validate_data(estimator, array, reset=reset, skip_check_array=True)
         check_column_labels(estimator, array, reset=reset)

@@ -100,10 +100,10 @@ def _codes(
 ) -> Floats:
     values, positions = column.levels(ALL_ROWS)
     position = {category: code for code, category in enumerate(categories)}
-    present = np.array([not is_missing(value) for value in values])
     codes = np.array([position.get(value, np.nan) for value in values], np.float64)
-    unseen = (present & np.isnan(codes))[positions]
-    if unseen.any():
+    is_new = [value not in position and not is_missing(value) for value in values]
+    if any(is_new) and (unseen := np.array(is_new)[positions]).any():
+        codes[is_new] = unseen_code
         row = int(unseen.argmax())
         warn_of_new_type(column.name, column.value(row), categories)
         if warn_of_unseen:
@@ -111,4 +111,4 @@ def _codes(
                 f"column {column.name!r} holds {column.value(row)!r} in row {row}, a category that "
                 "training never saw. Such cells count as missing, so they add no ignorance"
             )
-    return np.where(unseen, unseen_code, codes[positions])
+    return codes.take(positions)
