@@ -23,6 +23,7 @@ from benchmarks.harness import one_thread, print_table
 from credal import learn, metrics
 from tests.support.shared_data import SHARED, classification_table
 
+NAMES = sorted(path.stem for path in (SHARED / "data" / "classification").glob("*.arff"))
 MAX_ROWS, FOLDS, MISSING, FEW_ROWS = 1000, 3, 0.3, 30
 
 # A class is hidden only if it has this many rows, and only this many of the commonest are.
@@ -205,10 +206,9 @@ def report(part: str, figures: list[Figures]) -> None:
 
 
 def main() -> None:
-    names = sorted(path.stem for path in (SHARED / "data" / "classification").glob("*.arff"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--tables", nargs="+", choices=names, default=names)
+    parser.add_argument("--tables", nargs="+", choices=NAMES, default=NAMES)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--max-rows", type=int, default=MAX_ROWS)
     parser.add_argument("--keep", type=Path, help="a folder in which to save figures, and resume")

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import get_context
 from typing import Any
 from unittest import mock
@@ -16,7 +17,7 @@ from sklearn.datasets import load_digits, make_classification
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.cpu_time import timed
-from benchmarks.generative import MISSING, one_hot
+from benchmarks.generative import MISSING, NAMES, one_hot
 from benchmarks.harness import one_thread, print_table
 from credal import learn
 from credal.learn._generative import classifier
@@ -43,10 +44,7 @@ def categories(n_rows: int, n_columns: int) -> Table:
 
 
 TABLES: dict[str, Callable[[], Table]] = {
-    "credit-g": lambda: classification_table("credit-g"),
-    "hypothyroid": lambda: classification_table("hypothyroid"),
-    "mushroom": lambda: classification_table("mushroom"),
-    "nursery": lambda: classification_table("nursery"),
+    **{name: partial(classification_table, name) for name in NAMES},
     "digits: 1,797 rows of 64 numbers": lambda: load_digits(return_X_y=True, as_frame=True),
     "10,000 rows of 30 numbers": lambda: numbers(10_000, 30),
     "10,000 rows of 30 categories": lambda: categories(10_000, 30),
@@ -87,12 +85,18 @@ def warm_up() -> None:
     learn.predict_frame(learn.GenerativeForestClassifier(1).fit([[0], [1]], [0, 1]), [[0]])
 
 
+def observed(column: pd.Series) -> pd.Series:
+    return column.dropna() if column.count() else column
+
+
 def speed(name: str) -> list[object]:
     X, y = TABLES[name]()
-    models, runs = zip(*(timed_fit(X, y) for _ in range(3)), strict=True)
+    models, runs = zip(*(timed_fit(X, y) for _ in range(5)), strict=True)
     model = models[0]
     rng = np.random.default_rng(0)
-    queries = X.apply(lambda column: column.sample(N_QUERIES, random_state=rng).array)
+    queries = X.apply(
+        lambda column: observed(column).sample(N_QUERIES, replace=True, random_state=rng).array
+    )
     gaps, encoded = queries.mask(rng.random(queries.shape) < MISSING), one_hot(queries)
     forest = RandomForestClassifier(random_state=0).fit(one_hot(X), y)
     calls = [

@@ -65,6 +65,24 @@ def test_probabilities_and_densities_are_those_of_the_definition(forests, sizes)
 
 
 @pytest.mark.both_modes
+@pytest.mark.parametrize(("sizes", "gaps"), [([0, 0, 4, 3], 0), ([0, *[2, 3] * 18], 0.02)])
+def test_so_are_those_of_a_table_without_gaps_and_of_a_wide_one(forests, sizes, gaps):
+    X, cells, y = table(1, 40, sizes, gaps=gaps)
+    model = GenerativeForestClassifier(2, random_state=0).fit(X, y)
+    rows, expected = queries(forests, X, cells, y, sizes, 4)
+    assert_allclose(model.predict_proba(rows), [q.probabilities for q in expected], atol=1e-6)
+    assert_allclose(model.score_samples(rows), [q.log_density for q in expected], atol=1e-5)
+
+
+@pytest.mark.parametrize("n_columns", [16, 31, 32, 100])
+def test_a_product_of_the_least_probabilities_does_not_underflow(n_columns):
+    # The one leaf gives "b" the least probability in every column.
+    X, weights = [["a"] * n_columns, ["b"] * n_columns], [1e20, 1]
+    model = GenerativeForestClassifier(1, min_samples_leaf=2).fit(X, [0, 1], weights)
+    assert_allclose(model.score_samples(X), [0, n_columns * np.log(1e-12)], atol=1e-5)
+
+
+@pytest.mark.both_modes
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("n_trees", "n_classes", "leaf"), [(1, 3, 4), (2, 3, 6), (3, 2, 6)])
 def test_dominance_is_that_of_every_vertex(forests, seed, n_trees, n_classes, leaf):

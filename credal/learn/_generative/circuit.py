@@ -15,13 +15,13 @@ import numpy as np
 
 from credal._core.arrays import frozen
 from credal._core.threads import map_blocks
-from credal._core.types import Floats, Ints
+from credal._core.types import Floats, Ints, Mask
 from credal._solvers.jit import inlined
 
 LEAF = -1
 
-# This many probabilities of categories can be multiplied without underflow.
-_FACTORS = 24
+# A product that is not yet small can take this many probabilities of categories without underflow.
+_FACTORS, _SMALL = 16, 1e-100
 
 
 class Circuit(NamedTuple):
@@ -29,17 +29,18 @@ class Circuit(NamedTuple):
 
     roots: Ints  # of each tree, and then the number of nodes
     size: int  # the most nodes in a tree
-    starts: Ints  # of each categorical column in a row of `densities`, and then its length
+    starts: Ints  # of each categorical column in a row of `densities`, and then of the gap
     # Of each node:
     columns: np.ndarray  # the column that it tests, or LEAF
     cuts: np.ndarray  # a greater number, or this category, goes right; inf asks "is it missing?"
     links: np.ndarray  # its right child, or its position among the leaves
+    missing_left: Mask  # whether training sent a missing cell left
     shares: Floats  # its weight in its parent
     # Of each leaf:
     masses: Floats  # its share of its tree's rows
     classes: Floats  # the (K,) distribution of the class
     # The numbers' means, then their 1 / (2 variance), then the logs of their normalising factors,
-    # and then the probability of each category. These are most of the model, hence float32.
+    # the probability of each category, and 1 for a gap. These are most of the model, hence float32.
     densities: np.ndarray
 
 
@@ -81,22 +82,65 @@ def reach(
 
 
 @inlined
-def leaf_log_density(circuit: Circuit, leaf: int, row: np.ndarray) -> float:
+def sort_rows(
+    circuit: Circuit, tree: int, cells: np.ndarray, rows: Ints, spans: Ints, waiting: Ints
+) -> None:
+    """Sort rows by the leaf that they would reach in training.
+
+    Each node with rows, counted from the root, gets in `spans` its first position and its end.
+    The loop over a node's rows has no branch to mispredict, as a row's walk down the tree has.
+    """
+    n_numbers, root = circuit.starts[0] // 3, circuit.roots[tree]
+    spans[0, 0], spans[0, 1], waiting[0], n_waiting = 0, len(rows), 0, 1
+    while n_waiting > 0:
+        n_waiting -= 1
+        at = waiting[n_waiting]
+        first, end, column = spans[at, 0], spans[at, 1], circuit.columns[root + at]
+        if column == LEAF or first == end:
+            continue
+        cut, gaps_right = circuit.cuts[root + at], not circuit.missing_left[root + at]
+        for k in range(np.uintp(first), np.uintp(end)):
+            cell = cells[np.uintp(rows[k]), column]
+            right = goes_right(cell, cut, column < n_numbers) | (math.isnan(cell) & gaps_right)
+            rows[k] = 2 * rows[k] + right  # for a loop of its own, where no read waits for a swap
+        middle = first
+        for k in range(np.uintp(first), np.uintp(end)):
+            marked, rows[k] = rows[k], rows[np.uintp(middle)]
+            rows[np.uintp(middle)] = marked >> 1
+            middle += 1 - (marked & 1)
+        link = circuit.links[root + at] - root
+        spans[at + 1, 0], spans[at + 1, 1] = first, middle
+        spans[link, 0], spans[link, 1] = middle, end
+        waiting[n_waiting], waiting[n_waiting + 1] = link, at + 1
+        n_waiting += 2
+
+
+@inlined
+def leaf_log_density(circuit: Circuit, leaf: int, row: np.ndarray, places: np.ndarray) -> float:
     """Return the log density of a row's observed cells, in a leaf that it reaches."""
-    n_numbers, table = circuit.starts[0] // 3, circuit.densities[leaf]
-    precisions, factors, codes = table[n_numbers:], table[2 * n_numbers :], row[n_numbers:]
-    total = 0.0
+    n_numbers, table = np.uintp(circuit.starts[0] // 3), circuit.densities[leaf]
+    total, product = 0.0, 1.0
     for j in range(n_numbers):
         gap = np.float64(row[j]) - np.float64(table[j])
-        term = np.float64(factors[j]) - np.float64(precisions[j]) * gap * gap
+        term = np.float64(table[n_numbers + n_numbers + j]) - table[n_numbers + j] * gap * gap
         total += 0.0 if math.isnan(gap) else term
-    for first in range(0, len(codes), _FACTORS):
-        product = 1.0
-        for j in range(first, min(first + _FACTORS, len(codes))):
-            if not math.isnan(codes[j]):
-                product *= np.float64(table[circuit.starts[j] + int(codes[j])])
-        total += math.log(product)
-    return total
+    whole = len(places) - len(places) % _FACTORS
+    for j in range(np.uintp(whole), np.uintp(len(places))):
+        product *= np.float64(table[places[j]])
+    for first in range(0, whole, _FACTORS):
+        if product < _SMALL:
+            total, product = total + math.log(product), 1.0
+        part = 1.0
+        for j in range(_FACTORS):
+            part *= np.float64(table[places[np.uintp(first + j)]])
+        product *= part
+    return total + math.log(product) if len(places) else total
+
+
+def category_places(circuit: Circuit, cells: np.ndarray) -> np.ndarray:
+    """Return where a row of `densities` has the probability of each categorical cell."""
+    places = circuit.starts[:-1] + cells[:, circuit.starts[0] // 3 :]
+    return np.fmin(places, circuit.starts[-1], out=places).astype(np.uint32)
 
 
 def nodes_reached(circuit: Circuit, cells: np.ndarray) -> float:
@@ -111,8 +155,15 @@ def nodes_reached(circuit: Circuit, cells: np.ndarray) -> float:
 def over_rows(
     solver: Callable[..., Any], circuit: Circuit, cells: np.ndarray, *args: float, passes: int = 0
 ) -> Any:
-    """Call a kernel on blocks of rows, which are long so that they share a tree in the cache."""
+    """Call a kernel on blocks of rows, which are long so that they share a tree in the cache.
+
+    It gets the circuit, the cells, and their `category_places`.
+    """
     # Read-only, as from a memory map, so that one compiled signature serves both.
     circuit = Circuit._make(frozen(v) if isinstance(v, np.ndarray) else v for v in circuit)
     cost = nodes_reached(circuit, cells) * (1 + passes) / 16 + circuit.classes.shape[1]
-    return map_blocks(lambda rows: solver(circuit, cells[rows], *args), len(cells), cost=cost)
+
+    def solve(rows: slice) -> Any:
+        return solver(circuit, cells[rows], category_places(circuit, cells[rows]), *args)
+
+    return map_blocks(solve, len(cells), cost=cost)

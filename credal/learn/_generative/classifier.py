@@ -16,9 +16,9 @@ from credal.learn._common.normal_scores import read_scored
 from credal.learn._common.targets import classes_array
 from credal.learn._common.wrapping import copy_features, with_raw_frame_tags
 from credal.learn._generative.circuit import over_rows
-from credal.learn._generative.conversion import LEAST_PROBABILITY
 from credal.learn._generative.dominance import BISECTIONS, robustness, undominated
 from credal.learn._generative.growing import grow_circuit
+from credal.learn._generative.leaves import LEAST_PROBABILITY
 from credal.learn._generative.posterior import POWER, posteriors
 
 

@@ -44,7 +44,9 @@ def _steps(circuit: Circuit, cells: np.ndarray, passes: float) -> float:
 
 @work(lambda circuit, cells, *_: _steps(circuit, cells, circuit.classes.shape[1] ** 2 / 2))
 @kernel
-def undominated(circuit: Circuit, cells: np.ndarray, power: float, epsilon: float) -> Mask:
+def undominated(
+    circuit: Circuit, cells: np.ndarray, places: np.ndarray, power: float, epsilon: float
+) -> Mask:
     """Return the (N, K) classes that no other dominates.
 
     Only a more probable class can dominate, and dominance is transitive. So each class is tried
@@ -53,7 +55,7 @@ def undominated(circuit: Circuit, cells: np.ndarray, power: float, epsilon: floa
     reached = _room(circuit)
     kept = np.zeros((len(cells), circuit.classes.shape[1]), np.bool_)
     for i in range(len(cells)):
-        end = _gather(circuit, cells[i], power, reached)
+        end = _gather(circuit, cells[i], places[i], power, reached)
         order = reached.order
         for rank, b in enumerate(order):
             kept[i, b] = True
@@ -66,7 +68,7 @@ def undominated(circuit: Circuit, cells: np.ndarray, power: float, epsilon: floa
 
 @work(lambda circuit, cells, *_: _steps(circuit, cells, BISECTIONS + circuit.classes.shape[1]))
 @kernel
-def robustness(circuit: Circuit, cells: np.ndarray, power: float) -> Floats:
+def robustness(circuit: Circuit, cells: np.ndarray, places: np.ndarray, power: float) -> Floats:
     """Return the epsilon up to which each row's most probable class dominates every other.
 
     The sets of weights are nested, so bisection finds it for one rival. The likeliest rival goes
@@ -74,7 +76,7 @@ def robustness(circuit: Circuit, cells: np.ndarray, power: float) -> Floats:
     """
     reached, found = _room(circuit), np.ones(len(cells))
     for i in range(len(cells)):
-        end = _gather(circuit, cells[i], power, reached)
+        end = _gather(circuit, cells[i], places[i], power, reached)
         order = reached.order
         for b in order[1:]:
             if found[i] < 1 and _dominates(circuit.classes, reached, end, order[0], b, found[i]):
@@ -108,7 +110,9 @@ def _room(circuit: Circuit) -> Reached:
 
 
 @summing
-def _gather(circuit: Circuit, row: np.ndarray, power: float, reached: Reached) -> int:
+def _gather(
+    circuit: Circuit, row: np.ndarray, places: np.ndarray, power: float, reached: Reached
+) -> int:
     """Fill `reached` for a row, and return the number of its nodes."""
     nodes, forks, shares, leaves, densities, probabilities, order, waiting, _ = reached
     n_trees = len(circuit.roots) - 1
@@ -121,7 +125,7 @@ def _gather(circuit: Circuit, row: np.ndarray, power: float, reached: Reached) -
             shares[at] = circuit.shares[nodes[at]]
             if forks[at] == 0:
                 leaves[at] = circuit.links[nodes[at]]
-                densities[at] = leaf_log_density(circuit, leaves[at], row)
+                densities[at] = leaf_log_density(circuit, leaves[at], row, places)
                 peak = max(peak, densities[at])
         for at in range(ends[tree], ends[tree + 1]):
             if forks[at] == 0:

@@ -1,8 +1,10 @@
 """Growing the forest behind a circuit, within a limit on its size."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from itertools import repeat
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -50,9 +52,9 @@ def grow_circuit(forest: Any, sample: Sample, scores: NormalScores) -> Circuit:
         require_leaves(n_trees * _grow(pilot, features)[0][0].n_leaves)
     trees, bags = _grow(clone(forest), features)
     require_leaves(sum(tree.n_leaves for tree in trees))
-    circuit, missing_left = skeleton(trees, scores, n_classes)
+    circuit = skeleton(trees, scores, n_classes)
     del trees, features  # so that the densities can take their place
-    fill(circuit, missing_left, sample.X, sample.y, bags)
+    fill(circuit, sample.X, sample.y, bags)
     return circuit
 
 
@@ -81,13 +83,25 @@ def _grow(forest: Any, sample: Sample) -> tuple[list[Any], Iterator[np.ndarray]]
         else:
             unit = fit_on_repeats(forest, sample.X, sample.y, weights)
         if weights is None or forest.bootstrap:
-            bags = (
-                np.bincount(rows, minlength=n_rows) * float(unit)
-                for rows in forest.estimators_samples_
-            )
+            bags = (np.bincount(rows, minlength=n_rows) * float(unit) for rows in _draws(forest))
         else:
             bags = repeat(weights)
     return [tree.tree_ for tree in forest.estimators_], bags
+
+
+def _draws(forest: Any) -> Iterator[np.ndarray]:
+    """Return ``estimators_samples_`` a tree at a time, and keep no tree alive.
+
+    It would make a generator for each, in an eighth of the time of growing a small one.
+    """
+    rng, stand_in = np.random.RandomState(), copy(forest)
+    stand_in.estimators_ = [SimpleNamespace(random_state=rng)]
+
+    def draw(seed: int) -> np.ndarray:
+        rng.seed(seed)
+        return stand_in.estimators_samples_[0]
+
+    return map(draw, [tree.random_state for tree in forest.estimators_])
 
 
 def _widest(scores: NormalScores) -> str:

@@ -6,20 +6,28 @@ import numpy as np
 
 from credal._core.types import Floats
 from credal._solvers.jit import inlined, summing, work
-from credal.learn._generative.circuit import Circuit, leaf_log_density, nodes_reached, reach
+from credal.learn._generative.circuit import (
+    Circuit,
+    leaf_log_density,
+    nodes_reached,
+    reach,
+    sort_rows,
+)
 
 # The true mixture, at 1, lets the one tree that fits a row best outvote the rest.
 POWER = 0.1
 
 
-def _steps(circuit: Circuit, cells: np.ndarray, power: float) -> float:
+def _steps(circuit: Circuit, cells: np.ndarray, *_: object) -> float:
     per_leaf = cells.shape[1] + circuit.classes.shape[1]
     return len(cells) * nodes_reached(circuit, cells) * (4 + per_leaf / 2)
 
 
 @work(_steps)
 @summing
-def posteriors(circuit: Circuit, cells: np.ndarray, power: float) -> tuple[Floats, Floats]:
+def posteriors(
+    circuit: Circuit, cells: np.ndarray, places: np.ndarray, power: float
+) -> tuple[Floats, Floats]:
     """Return the (N, K) probabilities, and the (N,) logs of the mean of p ** power.
 
     p is a tree's density of the row, and the trees' posteriors are averaged with weights
@@ -34,14 +42,15 @@ def posteriors(circuit: Circuit, cells: np.ndarray, power: float) -> tuple[Float
         np.empty(size, np.intp),
     )
     sums, peaks = np.zeros((n_rows, n_classes)), np.full(n_rows, -math.inf)
-    joint = np.zeros(n_classes)
+    joint, rows, spans = np.zeros(n_classes), np.arange(n_rows), np.empty((size, 2), np.intp)
     for tree in range(n_trees):  # outermost, so that one tree stays in the cache
-        for i in range(n_rows):
+        sort_rows(circuit, tree, cells, rows, spans, waiting)
+        for i in rows:  # in this order a leaf stays there too
             row, peak, density = cells[i], -math.inf, 0.0
             for at in range(reach(circuit, tree, row, nodes, forks, waiting, 0)):
                 if forks[at] == 0:
                     leaf = circuit.links[nodes[at]]
-                    log = leaf_log_density(circuit, leaf, row)
+                    log = leaf_log_density(circuit, leaf, row, places[i])
                     old, new = _rescaled(peak, log)
                     peak, new = max(peak, log), new * circuit.masses[leaf]
                     density = old * density + new
@@ -52,7 +61,7 @@ def posteriors(circuit: Circuit, cells: np.ndarray, power: float) -> tuple[Float
             peaks[i], new = max(peaks[i], log), new / density
             for k in range(n_classes):
                 sums[i, k] = old * sums[i, k] + new * joint[k]
-    for i in range(n_rows):
+    for i in rows:
         total = 0.0
         for k in range(n_classes):
             total += sums[i, k]
