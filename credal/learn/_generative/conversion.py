@@ -28,7 +28,6 @@ def skeleton(trees: list[Any], scores: NormalScores, n_classes: int) -> Circuit:
     column_of = np.repeat(np.arange(len(widths)), widths)
     code_of = np.arange(widths.sum()) - (np.cumsum(widths) - widths)[column_of]
     roots = np.cumsum([0, *(tree.node_count for tree in trees)], dtype=np.intp)
-    n_nodes, n_leaves = roots[-1], (roots[-1] + len(trees)) // 2
 
     def joined(name: str, dtype: Any) -> np.ndarray:
         return np.concatenate([getattr(t, name) for t in trees], dtype=dtype, casting="unsafe")
@@ -37,7 +36,7 @@ def skeleton(trees: list[Any], scores: NormalScores, n_classes: int) -> Circuit:
     is_leaf, features = links < 0, joined("feature", np.int32).clip(0)
     columns = np.where(is_leaf, LEAF, column_of.astype(np.int32)[features])
     links += np.repeat(roots[:-1].astype(np.int32), np.diff(roots))
-    links[is_leaf] = np.arange(n_leaves)
+    links[is_leaf] = np.arange(is_leaf.sum())
     names_category = (columns >= n_numbers) & (cuts < np.inf)
     cuts[names_category] = code_of[features[names_category]]
     starts = 3 * n_numbers + np.cumsum([0, *sizes], dtype=np.intp)
@@ -49,21 +48,30 @@ def skeleton(trees: list[Any], scores: NormalScores, n_classes: int) -> Circuit:
         cuts,
         links,
         joined("missing_go_to_left", bool),
-        shares=np.empty(n_nodes),
-        masses=np.empty(n_leaves),
-        classes=np.zeros((n_leaves, n_classes)),
-        densities=np.empty((n_leaves, starts[-1] + 1), np.float32),
+        shares=np.empty(0),
+        masses=np.empty(0),
+        classes=np.empty((0, n_classes)),
+        densities=np.empty((0, starts[-1] + 1), np.float32),
     )
 
 
-def fill(circuit: Circuit, cells: np.ndarray, labels: Ints, bags: Iterator[Floats]) -> None:
-    """Estimate the weights and the leaves. `bags` yields each tree's weight for each row."""
+def fill(circuit: Circuit, cells: np.ndarray, labels: Ints, bags: Iterator[Floats]) -> Circuit:
+    """Return a skeleton with its weights and leaves. `bags` yields each tree's weight for each row.
+
+    Their arrays are made only now, so that they can take the memory that the trees had.
+    """
     size, n_numbers = circuit.size, circuit.starts[0] // 3
+    first_leaves = (circuit.roots + np.arange(len(circuit.roots))) // 2
+    circuit = circuit._replace(
+        densities=np.empty((first_leaves[-1], circuit.densities.shape[1]), np.float32),
+        classes=np.zeros((first_leaves[-1], circuit.classes.shape[1])),
+        shares=np.empty(circuit.roots[-1]),
+        masses=np.empty(first_leaves[-1]),
+    )
     numbers = leaves.room_for_numbers(circuit, cells)
     categories = leaves.room_for_categories(circuit, cells)
     spans, totals = np.empty((size, 2), np.intp), np.empty(size)
     parents, depths = np.empty((2, size), np.intp)
-    first_leaves = (circuit.roots + np.arange(len(circuit.roots))) // 2
     for tree, weights in zip(range(len(circuit.roots) - 1), bags, strict=False):
         bag = Bag(np.flatnonzero(weights > 0), frozen(weights), spans, totals, parents, depths)
         densities = circuit.densities[first_leaves[tree] : first_leaves[tree + 1]]
@@ -74,6 +82,7 @@ def fill(circuit: Circuit, cells: np.ndarray, labels: Ints, bags: Iterator[Float
         if n_numbers < cells.shape[1]:
             leaves.fit_categories(circuit, tree, bag, categories)
         densities[:, -1] = 1
+    return circuit
 
 
 @work(leaves.converting_steps)

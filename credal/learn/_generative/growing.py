@@ -53,9 +53,8 @@ def grow_circuit(forest: Any, sample: Sample, scores: NormalScores) -> Circuit:
     trees, bags = _grow(clone(forest), features)
     require_leaves(sum(tree.n_leaves for tree in trees))
     circuit = skeleton(trees, scores, n_classes)
-    del trees, features  # so that the densities can take their place
-    fill(circuit, sample.X, sample.y, bags)
-    return circuit
+    del trees, features  # to make room
+    return fill(circuit, sample.X, sample.y, bags)
 
 
 def _bytes_per_leaf(scores: NormalScores, n_classes: int, n_trees: int) -> float:
