@@ -4,6 +4,7 @@
     python run.py test [PYTEST OPTIONS]        run the tests
     python run.py lint                         run ruff and mypy
     python run.py docs                         build the manual in build/docs
+    python run.py install                      install what the last three need, all at once
     python run.py torch                        install torch, even if it brings CUDA
 
 It needs nothing but Python 3.11 or later.
@@ -67,17 +68,18 @@ def create_environment() -> None:
         venv.create(VENV, clear=True, symlinks=os.name != "nt", with_pip=True)
 
 
-def install(group: str) -> None:
-    """Install the project and a dependency group, unless this pyproject.toml already has."""
-    stamp = VENV / f"{group}.installed"
+def install(*groups: str) -> None:
+    """Install the project and dependency groups, unless this pyproject.toml already has."""
+    stamps = [VENV / f"{group}.installed" for group in groups]
     digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    if stamp.exists() and stamp.read_text() == digest:
+    if all(stamp.exists() and stamp.read_text() == digest for stamp in stamps):
         return
     python(*PIP_INSTALL, "pip>=25.1")  # the first to read dependency groups
-    python(*PIP_INSTALL, "--editable", ".", "--group", group)
-    if group in WITHOUT_TORCH:
+    python(*PIP_INSTALL, "--editable", ".", *(f"--group={group}" for group in groups))
+    if WITHOUT_TORCH.keys() & groups:
         try_cpu_torch()
-    stamp.write_text(digest)
+    for stamp in stamps:
+        stamp.write_text(digest)
 
 
 def has_torch() -> bool:
@@ -100,9 +102,11 @@ def require_torch() -> None:
 
 def main(task: str = "", *options: str) -> None:
     """Run one task, and pass the options on to its commands."""
-    if task not in [*TASKS, "torch"]:
+    if task not in [*TASKS, "install", "torch"]:
         sys.exit(__doc__)
     create_environment()
+    if task == "install":
+        return install("test", "lint", "docs")
     if task == "torch":
         return require_torch()
     install(task)

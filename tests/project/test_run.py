@@ -122,6 +122,16 @@ def test_pip_runs_again_only_after_a_failure_or_a_change(run, machine):
     assert installs()
 
 
+def test_after_installing_for_all_tasks_none_runs_pip(run, machine):
+    run.main("install")
+    (command,) = (command for command in machine.commands if "--editable" in command)
+    machine.commands.clear()
+    for task in ("lint", "docs", "test"):
+        assert f"--group={task}" in command
+        run.main(task)
+    assert not any("pip install" in command for command in machine.commands)
+
+
 def dangle(run):
     run.PYTHON.unlink()
     run.PYTHON.symlink_to(run.VENV / "gone")
