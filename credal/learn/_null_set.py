@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from credal._core.errors import InputError, warn
+from credal._core.tensors import epsilon_of
 from credal._core.types import Floats, Ints, Mask
 from credal._core.validation import as_floats, as_number
 from credal.learn._common.fitting import TakesGroupsAndWeights, whole_or_unfitted
@@ -28,6 +29,7 @@ from credal.learn._common.held_out import (
 from credal.learn._common.inputs import count_rows, read_numbers, take_rows
 from credal.learn._common.metadata import fit_wrapped
 from credal.learn._common.targets import classes_array, declared_classes, read_targets
+from credal.learn._common.ties import score_slack
 from credal.learn._common.wrapping import (
     check_frozen_is_fitted,
     copy_features,
@@ -89,6 +91,8 @@ class NullSetClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
     >>> learn.set_labels(model.predict_set([[0], [1], [2], [50]]), model.classes_)
     [('low',), ('high', 'low'), ('high',), ()]
     """
+
+    _slack: Floats | float = 0.0  # of each threshold, for rounding. Older pickles have none
 
     def __init__(
         self,
@@ -156,7 +160,7 @@ class NullSetClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
                     f"the density of class {label!r} failed on its {len(rows)} training rows: "
                     f"{error}"
                 ) from error
-        self.thresholds_ = self._calibrate(sample.X, held_out, classes, self.confidence_level)
+        self._calibrate(sample.X, held_out, classes, self.confidence_level)
         # The added 1 keeps a class without rows possible.
         self._log_priors = np.log1p(
             np.bincount(targets.labels, targets.weights, minlength=len(classes))
@@ -208,7 +212,7 @@ class NullSetClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
         array([[ True, False],
                [False, False]])
         """
-        return self._log_densities(X) >= self.thresholds_
+        return self._log_densities(X) >= self.thresholds_ - self._slack
 
     def _new_density(self, label: Any) -> Any:
         if self.density is None:
@@ -243,30 +247,32 @@ class NullSetClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
             held_out.append(rows[:n_held])
         return training, held_out
 
-    def _calibrate(self, X: Any, held_out: list[Ints], classes: list[Any], level: float) -> Floats:
-        """Return each class's score of the conformal rank, counted from the highest."""
-        thresholds = np.full(len(classes), -np.inf)
+    def _calibrate(self, X: Any, held_out: list[Ints], classes: list[Any], level: float) -> None:
+        """Note each class's score of the conformal rank from the highest, and its slack."""
+        thresholds, slack = np.full(len(classes), -np.inf), np.zeros(len(classes))
         scarce = []
         for k, rows in enumerate(held_out):
             # Even too few rows are scored, so that the density can refuse a bad one.
-            scores = _scores(self.densities_[k], take_rows(X, rows)) if len(rows) else np.empty(0)
+            if len(rows):
+                scores, epsilon = _scores(self.densities_[k], take_rows(X, rows))
             rank = conformal_rank(len(rows), level)
             if rank > len(rows):
                 scarce.append(f"{classes[k]!r} has {len(rows)}")
             else:
-                thresholds[k] = np.sort(scores)[-rank]
+                row = np.argsort(scores)[-rank]
+                thresholds[k], slack[k] = scores[row], score_slack(scores, epsilon)[row]
         if scarce:
             warn(
                 "a class with too few calibration rows is in every set, so no set will be empty. "
                 f"confidence_level={level} needs {rows_needed(level)} a class: {', '.join(scarce)}"
             )
-        return thresholds
+        self.thresholds_, self._slack = thresholds, slack
 
     def _log_densities(self, X: Any) -> Floats:
         check_is_fitted(self)
         if self._scaler is not None:
             X = self._scaler.transform(read_numbers(self, X, reset=False))
-        return np.column_stack([_scores(density, X) for density in self.densities_])
+        return np.column_stack([_scores(density, X)[0] for density in self.densities_])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -275,10 +281,12 @@ class NullSetClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
         return with_input_tags(super().__sklearn_tags__(), self.density)
 
 
-def _scores(density: Any, X: Any) -> Floats:
-    scores = as_floats(density.score_samples(X), "the density's score_samples", ndim=(1,))
+def _scores(density: Any, X: Any) -> tuple[Floats, float]:
+    """Return the log densities, and the gap above 1 in the type that they came in."""
+    given = density.score_samples(X)
+    scores = as_floats(given, "the density's score_samples", ndim=(1,))
     if (bad := ~(scores < np.inf)).any():
         raise InputError(
             f"the density's score_samples must be finite or -inf, but holds {scores[bad][0]}"
         )
-    return scores
+    return scores, epsilon_of(given)

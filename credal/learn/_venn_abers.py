@@ -1,5 +1,6 @@
 """Calibration whose answer is a pair of probabilities."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +28,7 @@ from credal.learn._common.wrapping import (
     require_method,
     with_input_tags,
 )
-from credal.learn._venn_abers_scores import class_scores, margin_source, score_method
+from credal.learn._venn_abers_scores import class_scores, margin_source, score_method, slack_of
 
 
 class VennAbersClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
@@ -142,10 +143,11 @@ class VennAbersClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
                 "probability to calibrate. Add rows of a second class"
             )
         labels = read_targets(y, None, num_rows(X), classes).labels
-        self._margin_source = margin_source(self.estimator_, X)
-        scores = class_scores(self.estimator_, X, len(classes), self._margin_source)
+        source = self._margin_source = margin_source(self.estimator_, X)
+        scores, epsilon = class_scores(self.estimator_, X, len(classes), source)
+        slack = partial(slack_of, epsilon=epsilon, n_classes=len(classes), source=source)
         self._tables = [
-            _venn_abers_pairs.tables(column, labels == k)
+            _venn_abers_pairs.tables(column, labels == k, slack)
             for k, column in enumerate(scores.T, len(classes) - scores.shape[1])
         ]
         copy_features(self, self.estimator_)
@@ -239,9 +241,9 @@ class VennAbersClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
     def _pairs(self, X: Any) -> tuple[Floats, Floats]:
         """Return both ends of each class's pair against the rest, each (N, K)."""
         check_is_fitted(self)
-        table = class_scores(self.estimator_, X, len(self.classes_), self._margin_source)
+        table, _ = class_scores(self.estimator_, X, len(self.classes_), self._margin_source)
         columns = zip(self._tables, table.T, strict=True)
-        low, high = np.stack([_venn_abers_pairs.pairs(*t, scores) for t, scores in columns], -1)
+        low, high = np.stack([_venn_abers_pairs.pairs(scores, *t) for t, scores in columns], -1)
         if len(self.classes_) == 2:
             return np.hstack([1 - high, low]), np.hstack([1 - low, high])
         return low, high

@@ -5,6 +5,8 @@ References
 Vovk et al. (2015), Large-scale probabilistic predictors.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import isotonic_regression
 
@@ -13,25 +15,49 @@ from credal._core.types import Floats, Ints, Mask
 from credal._solvers.jit import inlined, kernel
 
 
-def tables(scores: Floats, positive: Mask) -> tuple[Floats, Floats, Floats]:
-    """Return the m distinct scores, and the m + 1 values that each end of a pair can take.
+def tables(
+    scores: Floats, positive: Mask, slack_of: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return m knots, the m + 1 values that each end of a pair can take, and the knots' reaches.
+
+    The knots are the scores that differ by more than rounding. One ties with all in its reach.
 
     A query's pair is the isotonic regression at its score, after adding it to the rows as a
     negative and as a positive. An added positive always pools with the next score at or above it,
     and a negative with the next at or below, so one value serves a whole gap. Sorting makes the
     cost O(n log n), and the rest is linear.
     """
-    knots, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    hits = np.bincount(places[positive], minlength=len(knots))
+    distinct, places = np.unique(scores, return_inverse=True)
+    is_knot, reaches = _ties(distinct, slack_of(distinct))
+    knots, places = distinct[is_knot], (is_knot.cumsum() - 1)[places]
+    counts, hits = np.bincount(places), np.bincount(places[positive], minlength=len(knots))
     mirrored = _with_positive(counts[::-1], (counts - hits)[::-1])
-    return knots, 1 - mirrored[::-1], _with_positive(counts, hits)
+    return knots, 1 - mirrored[::-1], _with_positive(counts, hits), reaches[is_knot]
 
 
-def pairs(knots: Floats, low: Floats, high: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """Return both ends of each score's pair from `tables`, by one binary search."""
-    below = np.searchsorted(knots, scores)
-    tied = knots.take(below, mode="clip") == scores
+def pairs(
+    scores: Floats, knots: Floats, low: Floats, high: Floats, reaches: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """Return both ends of each score's pair from `tables`, by one binary search.
+
+    The tables in older pickles have no reaches.
+    """
+    below = np.searchsorted(knots + reaches, scores)
+    tied = (below < len(knots)) & ((knots - reaches).take(below, mode="clip") <= scores)
     return low[below + tied], high[below]
+
+
+def _ties(distinct: Floats, slack: Floats) -> tuple[Mask, Floats]:
+    """Return which of the sorted scores are knots, and their reaches.
+
+    A run of scores, each within rounding of the next, is one knot if all are within rounding of the
+    first. A longer run is of dense scores, which stay apart, and tie only with their equals.
+    """
+    starts = np.append(True, distinct[1:] - slack[1:] > distinct[:-1] + slack[:-1])
+    runs, firsts = starts.cumsum() - 1, np.flatnonzero(starts)
+    lasts = np.append(firsts[1:], len(distinct)) - 1
+    is_tie = (distinct[lasts] <= distinct[firsts] + slack[firsts])[runs]
+    return starts | ~is_tie, slack * is_tie
 
 
 def _with_positive(counts: Ints, hits: Ints) -> Floats:

@@ -14,6 +14,7 @@ from credal._core.errors import InputError
 from credal._core.tensors import epsilon_of, from_tensor
 from credal._core.types import Floats
 from credal._core.validation import as_floats
+from credal.learn._common.ties import probability_slack, rounding_share, score_slack
 from credal.learn._common.wrapping import innermost
 
 # A probability this many gaps of its type from 0 or 1 has lost its order to rounding.
@@ -46,23 +47,41 @@ def margin_source(estimator: Any, X: Any) -> str | None:
     return "nothing" if is_one_sided else "predict_proba"
 
 
-def class_scores(estimator: Any, X: Any, n_classes: int, source: str | None) -> Floats:
-    """Return a column of scores for each class, or for the second alone if there are two."""
+def class_scores(
+    estimator: Any, X: Any, n_classes: int, source: str | None
+) -> tuple[Floats, float]:
+    """Return the scores, and the gap above 1 in the type that the estimator gave them.
+
+    There is a column for each class, or for the second alone if there are two.
+    """
     method = score_method(estimator)
     given = getattr(estimator, method)(X)
     scores = _checked(given, f"the estimator's {method}", n_classes)
+    epsilon = epsilon_of(given)
     if source is None or scores.shape[1] == 1:
-        return scores[:, -1:] if n_classes == 2 else scores
-    least = _SATURATED * epsilon_of(given)
+        return scores[:, -1:] if n_classes == 2 else scores, epsilon
+    least = _SATURATED * epsilon
     if n_classes == 2:
         ends = (scores[:, :1] < least).astype(int) - (scores[:, 1:] < least)
         middle = scores[:, 1:] - scores[:, :1]
     else:
         ends, middle = (scores > 1 - least).astype(int) - (scores < least), scores
     if not ends.any():
-        return middle
+        return middle, epsilon
     outside = _OUTSIDE * ends + np.arcsinh(_margins(estimator, X, scores, source))
-    return np.where(ends == 0, middle, outside)
+    return np.where(ends == 0, middle, outside), epsilon
+
+
+def slack_of(scores: Floats, epsilon: float, n_classes: int, source: str | None) -> Floats:
+    """Return how far rounding may move each of a column of `class_scores`."""
+    if source is None:
+        return score_slack(scores, epsilon)
+    inside = scores.clip(-1, 1)
+    if n_classes == 2:  # the score is the difference of two probabilities
+        slack = sum(probability_slack((1 + sign * inside) / 2, epsilon) for sign in (1, -1))
+    else:
+        slack = probability_slack(inside, epsilon)
+    return np.where(np.abs(scores) > 2, rounding_share(epsilon), slack)
 
 
 def _margins(estimator: Any, X: Any, shares: Floats, source: str) -> Floats:

@@ -37,7 +37,7 @@ from credal.learn._common.wrapping import (
 )
 from credal.learn._conformal.full import Refitter
 from credal.learn._conformal.neighbors import NeighborScore
-from credal.learn._conformal.scores import class_probabilities, class_scores
+from credal.learn._conformal.scores import class_probabilities, class_scores, greatest_ties
 
 
 class ConformalClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator):
@@ -173,7 +173,8 @@ class ConformalClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
         >>> model.fit([[0], [1], [8], [9]] * 3, list("aabb") * 3).predict([[2], [7]]).tolist()
         ['a', 'b']
         """
-        best = self._scores(X).argmin(axis=1)
+        check_is_fitted(self)
+        best = self._row_scores(X)[0].argmin(axis=1)
         return self.classes_[best]
 
     @available_if(lambda self: self.nonconformity in ("lac", "aps"))
@@ -189,7 +190,7 @@ class ConformalClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
         array([[1., 0.]])
         """
         check_is_fitted(self)
-        return class_probabilities(self.estimator_, X, self._classes)
+        return class_probabilities(self.estimator_, X, self._classes)[0]
 
     def predict_set(self, X: Any) -> Mask:
         """Return the classes that are kept, as an (N, K) mask over ``classes_``.
@@ -204,7 +205,7 @@ class ConformalClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
         """
         check_is_fitted(self)
         if self._full is None:
-            return self._scores(X) <= self.thresholds_
+            return self._row_scores(X)[0] <= self._at_ranks(self._sorted)
         return self._count_below(X) < self._ranks
 
     def predict_p_values(self, X: Any) -> Floats:
@@ -320,19 +321,22 @@ class ConformalClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
                 "them. class_conditional=True keeps a row of each class for training"
             )
         labels = read_targets(y, None, len(y), self._classes).labels
-        scores = self._row_scores(X)[np.arange(len(labels)), labels]
+        table, epsilon = self._row_scores(X)
+        scores = table[np.arange(len(labels)), labels]
         self._set_ranks(labels)
-        if self._by_class:
-            self._sorted = [np.sort(scores[labels == k]) for k in range(len(self._classes))]
-        else:
-            self._sorted = [np.sort(scores)] * len(self._classes)
+        self._sorted = self._sort(greatest_ties(self._nonconformity, scores, epsilon), labels)
         self.calibration_scores_ = scores
-        self.thresholds_ = np.array(
-            [
-                group[rank - 1] if rank <= len(group) else np.inf
-                for group, rank in zip(self._sorted, self._ranks, strict=True)
-            ]
-        )
+        self.thresholds_ = self._at_ranks(self._sort(scores, labels))
+
+    def _sort(self, scores: Floats, labels: Ints) -> list[Floats]:
+        """Return the scores that calibrate each class, in order."""
+        if self._by_class:
+            return [np.sort(scores[labels == k]) for k in range(len(self._classes))]
+        return [np.sort(scores)] * len(self._classes)
+
+    def _at_ranks(self, groups: list[Floats]) -> Floats:
+        pairs = zip(groups, self._ranks, strict=True)
+        return np.array([own[rank - 1] if rank <= len(own) else np.inf for own, rank in pairs])
 
     def _fit_full(self, template: Any, sample: Sample) -> None:
         if sample.groups is not None:
@@ -379,22 +383,18 @@ class ConformalClassifier(TakesGroupsAndWeights, ClassifierMixin, BaseEstimator)
                 )
             )
 
-    def _scores(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self._row_scores(X)
-
-    def _row_scores(self, X: Any) -> Floats:
-        scores = class_scores(self._nonconformity, self.estimator_, X, self._classes)
+    def _row_scores(self, X: Any) -> tuple[Floats, float]:
+        scores, epsilon = class_scores(self._nonconformity, self.estimator_, X, self._classes)
         if len(scores) != num_rows(X):
             raise InputError(f"X has {num_rows(X)} rows, but its scores have {len(scores)}")
-        return scores
+        return scores, epsilon
 
     def _count_below(self, X: Any) -> Ints:
         """Return how many calibration scores are less than that of each row and class."""
         check_is_fitted(self)
         if self._full is not None:
             return self._full.count_below(X, by_class=self._by_class)
-        return np.column_stack(list(map(np.searchsorted, self._sorted, self._scores(X).T)))
+        return np.column_stack(list(map(np.searchsorted, self._sorted, self._row_scores(X)[0].T)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")

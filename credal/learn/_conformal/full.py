@@ -17,7 +17,7 @@ from credal.learn._common.metadata import fit_wrapped
 from credal.learn._common.relabelled import Relabelled
 from credal.learn._common.sklearn_private import num_rows
 from credal.learn._common.targets import classes_array
-from credal.learn._conformal.scores import class_scores
+from credal.learn._conformal.scores import class_scores, greatest_ties
 
 MAX_REFITS = 100_000
 
@@ -68,9 +68,10 @@ class Refitter:
             if self.weights is not None:
                 weights = np.append(self.weights, self.weights[self.labels == k].mean())[self.order]
             model = fit_wrapped(clone(template), X, names[labels], weights, groups)
-            scores = class_scores(self.nonconformity, model, X, self.classes)
+            scores, epsilon = class_scores(self.nonconformity, model, X, self.classes)
             own = scores[np.arange(len(labels)), labels]
-            below.append(int(((own[labels == k] if by_class else own) < own[query]).sum()))
+            ties = greatest_ties(self.nonconformity, own, epsilon)
+            below.append(int(((ties[labels == k] if by_class else ties) < own[query]).sum()))
         return below
 
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from credal._core.tolerances import EPS
+from credal._core.tolerances import TIE
 from credal._core.types import Floats
 from credal._core.validation import as_number, as_option
 from credal.learn._common.fitting import TakesGroupsAndWeights, whole_or_unfitted
@@ -192,11 +192,10 @@ class ConformalRegressor(TakesGroupsAndWeights, RegressorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         centres, spreads = self._centres_and_spreads(X)
-        # An error may have been rounded down, and a value that ties with it must stay inside.
-        radius = np.nextafter(self.threshold_, np.inf) if self.threshold_ else 0.0
-        if self._band is not None:
-            with np.errstate(over="ignore"):
-                radius = radius * spreads * (1 + 4 * EPS)  # for the division, and this product
+        # A value that ties with the threshold must stay inside, however the model rounds.
+        slack = TIE * np.abs(centres) if self.threshold_ else 0.0
+        with np.errstate(over="ignore"):
+            radius = self.threshold_ * spreads * (1 + TIE) + slack
         return np.column_stack([centres - radius, centres + radius])
 
     def _centres_and_spreads(self, X: Any) -> tuple[Floats, Floats | float]:

@@ -5,34 +5,49 @@ from typing import Any
 import numpy as np
 
 from credal._core.errors import InputError
-from credal._core.tensors import rounding_of
+from credal._core.tensors import epsilon_of, rounding_of
+from credal._core.tolerances import EPS
 from credal._core.types import Floats
 from credal._core.validation import as_floats, check_range, first_index
+from credal.learn._common.ties import probability_slack, score_slack
 from credal.learn._common.wrapping import known_classes
 
 
-def class_scores(nonconformity: Any, model: Any, X: Any, classes: list[Any]) -> Floats:
-    """Return the (N, K) scores under a fitted model, which may lack some of the classes."""
-    if nonconformity == "lac":
-        return 1 - class_probabilities(model, X, classes)
-    if nonconformity == "aps":
-        return _mass_ahead(class_probabilities(model, X, classes))
+def class_scores(
+    nonconformity: Any, model: Any, X: Any, classes: list[Any]
+) -> tuple[Floats, float]:
+    """Return the (N, K) scores under a fitted model, which may lack some of the classes.
+
+    With them comes the gap above 1 in the type that the model gave.
+    """
+    if nonconformity in ("lac", "aps"):
+        p, epsilon = class_probabilities(model, X, classes)
+        return 1 - p if nonconformity == "lac" else _mass_ahead(p), epsilon
     if nonconformity == "nearest_neighbor":
-        return _spread(model.scores(X), "the scores", model, classes, np.inf)
-    name = "nonconformity(estimator, X)"
-    scores = _spread(nonconformity(model, X), name, model, classes, np.inf)
+        return _spread(model.scores(X), "the scores", model, classes, np.inf), EPS
+    name, given = "nonconformity(estimator, X)", nonconformity(model, X)
+    scores = _spread(given, name, model, classes, np.inf)
     if np.isnan(scores).any():
         row, column = first_index(np.isnan(scores))
         raise InputError(f"{name} is NaN for row {row} and class {classes[column]!r}")
-    return scores
+    return scores, epsilon_of(given)
 
 
-def class_probabilities(model: Any, X: Any, classes: list[Any]) -> Floats:
-    """Return the model's (N, K) probabilities, with 0 for a class that it has not seen."""
+def greatest_ties(nonconformity: Any, scores: Floats, epsilon: float) -> Floats:
+    """Return the greatest score that each row might get in another batch, which ties with it."""
+    if nonconformity == "nearest_neighbor":
+        return scores  # it is found row by row
+    if callable(nonconformity):
+        return scores + score_slack(scores, epsilon)
+    return scores + probability_slack(1 - scores if nonconformity == "lac" else scores, epsilon)
+
+
+def class_probabilities(model: Any, X: Any, classes: list[Any]) -> tuple[Floats, float]:
+    """Return the model's (N, K) probabilities, with 0 for an unseen class, and their type's gap."""
     given = model.predict_proba(X)
     probabilities = _spread(given, "predict_proba(X)", model, classes, 0.0)
     check_range(probabilities, "predict_proba(X)", 0, 1, slack=rounding_of(given))
-    return probabilities
+    return probabilities, epsilon_of(given)
 
 
 def _spread(values: Any, name: str, model: Any, classes: list[Any], fill: float) -> Floats:
