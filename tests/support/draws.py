@@ -6,7 +6,7 @@ With ``rough=True`` they also mix sizes from 1e-15 to 1, which suits continuous 
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from hypothesis import strategies as st
@@ -54,10 +54,13 @@ def stack(cases):
     return CLASSES[cases[0].kind](*map(floats, columns))
 
 
+# Hypothesis validates each new strategy, which takes longer than a draw. Hence the caches.
+@cache
 def _several(elements, count):
     return st.lists(elements, min_size=count, max_size=count)
 
 
+@cache
 def _shares(rough):
     plain = st.sampled_from([Fraction(x) for x in ("1/10", "0", "1/4", "1/3", "1/2", "1", "1/20")])
     plain |= st.integers(0, 40).map(lambda n: Fraction(n, 100))
@@ -65,12 +68,15 @@ def _shares(rough):
     return plain | tiny if rough else plain
 
 
+@cache
+def _weights(rough):
+    plain = st.sampled_from([1, 0, 2, 0, 1, 3]) | st.integers(0, 20)
+    return plain | st.integers(0, 15).map(lambda digits: 10**digits) if rough else plain
+
+
 @st.composite
 def distributions(draw, size, rough=False):
-    weights = st.sampled_from([1, 0, 2, 0, 1, 3]) | st.integers(0, 20)
-    if rough:
-        weights |= st.integers(0, 15).map(lambda digits: 10**digits)
-    counts = draw(_several(weights, size))
+    counts = draw(_several(_weights(rough), size))
     if not any(counts):
         counts[draw(st.integers(0, size - 1))] = 1
     return tuple(Fraction(count, sum(counts)) for count in counts)
@@ -93,7 +99,9 @@ def _points(draw, size, count, rough):
     points = []
     for _ in range(count):
         if points and draw(st.integers(0, 2)) == 2:  # a duplicate, or a point on a chord
-            ends = zip(*draw(_several(st.sampled_from(points), 2)), strict=True)
+            ends = zip(
+                *(points[draw(st.integers(0, len(points) - 1))] for _ in range(2)), strict=True
+            )
             points.append(tuple((x + y) / 2 for x, y in ends))
         else:
             points.append((Fraction(0),) * (size - live) + draw(distributions(live, rough)))

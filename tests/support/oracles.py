@@ -83,7 +83,9 @@ def ball_minimum(center, radius, gamble):
 
 
 def lower_expectation(points, gamble):
-    return min(sum(x * Fraction(g) for x, g in zip(p, gamble, strict=True)) for p in points)
+    exact = [Fraction(g) for g in gamble]
+    terms = ((x * g for x, g in zip(p, exact, strict=True) if g) for p in points)
+    return min(sum(products, Fraction(0)) for products in terms)
 
 
 def upper_expectation(points, gamble):
