@@ -1,5 +1,6 @@
 """What tests and doctests share: one mode for the kernels, and figures without a window."""
 
+import gc
 import math
 import os
 import sys
@@ -17,6 +18,17 @@ PYTHON_CASES = 5
 
 NEED_TORCH = ["credal/neural", "tests/neural"]
 collect_ignore = [] if HAS_TORCH else NEED_TORCH
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Give each worker one thread of BLAS and OpenMP, since the workers already fill the cores."""
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_finish() -> None:
+    """Spare the garbage collector its passes over the modules and the tests, which all stay."""
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:

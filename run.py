@@ -32,7 +32,7 @@ PIP_INSTALL = ["-m", "pip", "install"]
 # The commands of each task. What it needs is the dependency group of the same name.
 TASKS = {
     "example": [[str(ROOT / "examples" / "classify_table.py")]],
-    "test": [["-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4"]],
+    "test": [["-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]],
     "lint": [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]],
     "docs": [["-m", "sphinx", "--fail-on-warning", "--fresh-env", "-q", "docs", "build/docs"]],
 }

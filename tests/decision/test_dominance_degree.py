@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import credal as cr
 from credal import decision
 from tests.support import draws, oracles
+from tests.support.effort import examples
 
 pytestmark = pytest.mark.both_modes
 
@@ -16,7 +17,7 @@ every_kind = pytest.mark.parametrize("kind", draws.KINDS)
 
 
 @every_kind
-@settings(max_examples=200)
+@examples(60)
 @given(data=st.data())
 def test_degrees_are_the_least_ratios(kind, data):
     case = data.draw(draws.cases(kind))

@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import entropy
@@ -18,12 +18,13 @@ import credal as cr
 from credal import P, evidence, measures
 from credal._solvers.polytope import facets
 from tests.support import draws
+from tests.support.effort import examples
 from tests.support.polytopes import KINDS, least_with_marginals, polytopes
 
 PI = cr.ProbabilityIntervals
 RULES = [evidence.intersection, evidence.envelope, evidence.mixture]
 PAIRS = list(itertools.combinations_with_replacement(KINDS, 2))
-FEW = settings(max_examples=max(settings().max_examples // 15, 4))
+FEW = examples(4)
 GAMBLES = np.random.default_rng(0).integers(-3, 4, (4, 4)).astype(float)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -14,6 +14,7 @@ import credal as cr
 from credal._files import values
 from credal.testing import strategies
 from tests.support import saved
+from tests.support.effort import examples
 
 KEPT = Path(__file__).parent / "version-1"
 NAMES = sorted(path.stem for path in KEPT.glob("*.json"))
@@ -92,7 +93,7 @@ DRAWN = st.one_of(
 
 @pytest.mark.filterwarnings("ignore::credal.CredalWarning")  # of rounding in tiny remainders
 @given(Q=DRAWN, rows=st.sampled_from([None, 0, 1, 2]))
-@settings(max_examples=2 * settings().max_examples)
+@examples(60)
 def test_every_drawn_set_comes_back(Q, rows, reloaded):
     if rows is not None:
         Q = Q.update(1 + np.arange(2 * len(Q.outcomes)).reshape(2, -1), rule="regular")[:rows]

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import brute
 from sklearn.utils.estimator_checks import check_estimator
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import credal as cr
 from credal.learn import GenerativeForestClassifier, UtilitySetClassifier, _blend
@@ -89,10 +89,11 @@ def test_a_large_table_fits_one_fold(monkeypatch, samples):
 
 
 def test_a_seed_repeats_on_any_threads_and_leaves_them_as_they_were():
-    y, before = X[:100, 0] > 0, threadpool_info()
-    other = UtilitySetClassifier(random_state=0, n_jobs=-1).fit(X[:100], y)
-    assert_array_equal(other.predict_proba(X), fitted(X[:100], y).predict_proba(X))
-    after = threadpool_info()
+    with threadpool_limits(2):
+        y, before = X[:100, 0] > 0, threadpool_info()
+        other = UtilitySetClassifier(random_state=0, n_jobs=-1).fit(X[:100], y)
+        assert_array_equal(other.predict_proba(X), fitted(X[:100], y).predict_proba(X))
+        after = threadpool_info()
     assert all(pool in after for pool in before)
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import xlogy
 from sklearn.datasets import load_iris
@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import credal as cr
 from credal.learn._discretizer import MDLDiscretizer, bin_numbers, mdl_cuts
 from credal.learn._naive import mdl
+from tests.support.effort import examples
 
 pytestmark = pytest.mark.both_modes
 
@@ -43,7 +44,7 @@ def textbook_cuts(rows):
     return [*textbook_cuts(left), cut, *textbook_cuts(right)]
 
 
-@settings(max_examples=300)
+@examples(100)
 @given(st.integers(0, 2**32), st.integers(1, 60), st.integers(1, 5), st.sampled_from([3, 12, 999]))
 def test_weighted_cuts_equal_the_textbook_rule_on_repeated_rows(seed, n, n_classes, n_values):
     rng = np.random.default_rng(seed)

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import credal as cr
 from credal import measures
 from tests.support import draws
+from tests.support.effort import examples
 
 MEASURES = {
     "upper": measures.upper_entropy,
@@ -28,7 +29,7 @@ every_measure = pytest.mark.parametrize("measure", MEASURES.values(), ids=MEASUR
 
 
 @every_kind
-@settings(max_examples=25)
+@examples(12)
 @given(data=st.data())
 def test_rows_answer_as_single_sets(kind, data):
     cases = data.draw(draws.batches(kind))

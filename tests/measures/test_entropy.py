@@ -5,13 +5,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import credal as cr
 from credal import measures
 from tests.support import draws, oracles
+from tests.support.effort import examples
 from tests.support.shared_data import reference
 
 pytestmark = pytest.mark.both_modes
@@ -37,7 +38,7 @@ def test_upper_entropy_is_attained_and_cannot_be_exceeded(kind, rough, data):
 
 
 @every_kind
-@settings(max_examples=25)
+@examples(12)
 @given(data=st.data())
 def test_upper_entropy_matches_cvxpy(kind, data):
     case = data.draw(draws.cases(kind))

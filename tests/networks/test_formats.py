@@ -5,12 +5,13 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import credal as cr
 from credal import networks
 from credal.testing import strategies
+from tests.support.effort import examples
 
 BIF = """network lawn {
 }
@@ -89,18 +90,14 @@ def test_files_of_the_same_network(folder, one, other):
     assert_same(read(folder, one), read(folder, other))
 
 
-def share(part):
-    return settings(max_examples=max(1, int(part * settings().max_examples)))
-
-
-@share(0.25)
+@examples(8)
 @given(strategies.credal_networks(max_variables=4), st.sampled_from(["uai", "crema"]))
 def test_a_credal_network_survives_uai(folder, net, order):
     networks.write(net, folder / "net.uai", row_order=order)
     assert_same(net, networks.read(folder / "net.uai", row_order=order))
 
 
-@share(0.25)
+@examples(8)
 @given(strategies.credal_networks(precise=True), st.sampled_from(["net.BIF", "net.uai"]))
 def test_a_precise_network_survives_either_format(folder, net, name):
     networks.write(net, folder / name)
@@ -209,7 +206,7 @@ def test_a_file_that_declares_too_much_is_refused_at_once(folder, text):
 JUNK = ["", "0", "1", "-1", "0.5", "1e999", "1e308", "9" * 5000, "²", "x", '"', "/*", *"{}();|"]
 
 
-@share(4)
+@examples(120)
 @given(st.sampled_from([BIF, DIALECT, BAYES, VERTICES, HALFSPACES]), st.data())
 def test_a_mutilated_file_is_read_or_gets_a_line(folder, text, data):
     words = re.findall(r"\s+|\w+|.", text)

@@ -73,9 +73,17 @@ def test_one_member_has_epistemic_variance_only_with_dropout():
     assert small(n_members=1, dropout=0.1).fit(X, y).predict_uncertainty(X).epistemic.all()
 
 
-def test_a_seed_repeats_a_fit_and_torch_is_left_alone():
+@pytest.fixture
+def three_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_a_seed_repeats_a_fit_and_torch_is_left_alone(three_threads):
     X, y = draw(50)
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    state = torch.get_rng_state()
     model = small(dropout=0.1).fit(X, y)
     expected = model.predict(X)
     with torch.inference_mode():
@@ -84,7 +92,7 @@ def test_a_seed_repeats_a_fit_and_torch_is_left_alone():
     assert (pickle.loads(pickle.dumps(model)).predict(X) == expected).all()
     assert model.predict(X[7:8]) == pytest.approx(expected[7:8], rel=1e-12)
     assert torch.equal(torch.get_rng_state(), state)
-    assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 3
 
 
 def test_units_do_not_matter():
@@ -180,19 +188,15 @@ def test_a_callers_autocast_changes_nothing():
     assert np.array_equal(inside, small().fit(X, y).predict(X))
 
 
-def test_fits_that_overlap_in_threads_restore_torchs_thread_count():
-    before, first, second = torch.get_num_threads(), one_torch_thread(), one_torch_thread()
-    torch.set_num_threads(3)
-    try:
-        with ThreadPoolExecutor(1) as other:
-            first.__enter__()
-            other.submit(second.__enter__).result()
-            first.__exit__(None, None, None)
-            other.submit(second.__exit__, None, None, None).result()
-        with ThreadPoolExecutor(1) as later:
-            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
-    finally:
-        torch.set_num_threads(before)
+def test_fits_that_overlap_in_threads_restore_torchs_thread_count(three_threads):
+    first, second = one_torch_thread(), one_torch_thread()
+    with ThreadPoolExecutor(1) as other:
+        first.__enter__()
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        other.submit(second.__exit__, None, None, None).result()
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
 
 
 def test_numbered_columns_must_keep_their_order():

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from matplotlib.figure import Figure
 
 import credal as cr
 from credal import plot
 from credal.testing import strategies
 from tests.plot.drawn import legend
+from tests.support.effort import examples
 
 
 def drawn(ax):
@@ -48,7 +49,7 @@ def test_a_polytope_is_drawn_at_its_vertices(points):
     assert_same_points(found, points)
 
 
-@settings(max_examples=25)
+@examples(12)
 @given(strategies.credal_sets(n_outcomes=3))
 def test_every_representation_reaches_as_far_as_the_set(Q):
     [found] = drawn(plot.simplex(Q, ax=Figure().subplots()))

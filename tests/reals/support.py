@@ -55,10 +55,3 @@ def expression(rng, n_inputs, depth=3):
         return lambda *x: unary(left(*x))
     binary = BINARY[rng.integers(len(BINARY))]
     return lambda *x: binary(left(*x), right(*x))
-
-
-def n_cases(quick):
-    """More cases under the Hypothesis profile "thorough"."""
-    from hypothesis import settings
-
-    return quick * settings().max_examples // settings.get_profile("seeded").max_examples

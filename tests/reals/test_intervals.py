@@ -10,7 +10,8 @@ import pytest
 
 from credal.reals import _intervals as iv
 from credal.reals._operations import OPERATIONS, whole_power
-from tests.reals.support import INF, n_cases
+from tests.reals.support import INF
+from tests.support.effort import n_cases
 
 BIG = sys.float_info.max
 SIZES = [

@@ -9,7 +9,8 @@ from scipy import optimize, stats
 
 from credal.reals import UncertainNumber, propagate
 from credal.reals._joint import Joint
-from tests.reals.support import INF, assert_brackets, expression, n_cases, normal, uniform
+from tests.reals.support import INF, assert_brackets, expression, normal, uniform
+from tests.support.effort import n_cases
 
 DEPENDENCES = ["independent", "unknown", "perfect", "opposite", "hybrid"]
 

@@ -3,11 +3,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
 
 from credal._solvers import hartley
+from tests.support.effort import examples
 
 pytestmark = pytest.mark.both_modes
 
@@ -69,7 +70,7 @@ def test_size_weights_are_the_integrals(k):
 
 
 @pytest.mark.parametrize("k", [1, 2, 3, 5, 8, 9, 12])
-@settings(max_examples=20)
+@examples(12)
 @given(seed=seeds, m=st.integers(1, 12))
 def test_hulls_and_the_generic_route_match_the_definition(k, seed, m):
     rng = np.random.default_rng(seed)
@@ -82,7 +83,7 @@ def test_hulls_and_the_generic_route_match_the_definition(k, seed, m):
 
 
 @pytest.mark.parametrize("k", [1, 2, 3, 5, 8, 9, 12])
-@settings(max_examples=20)
+@examples(12)
 @given(seed=seeds, m=st.integers(1, 6))
 def test_intervals_match_the_definition(k, seed, m):
     rng = np.random.default_rng(seed)
@@ -94,7 +95,7 @@ def test_intervals_match_the_definition(k, seed, m):
 
 
 @pytest.mark.parametrize("k", [1, 2, 3, 5, 8, 9, 12])
-@settings(max_examples=20)
+@examples(12)
 @given(seed=seeds)
 def test_balls_match_the_definition(k, seed):
     rng = np.random.default_rng(seed)

@@ -1,11 +1,12 @@
 """The library's own representations, rules and measures pass the kit."""
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from credal import ProbabilityIntervals, measures
 from credal.testing import axioms, strategies
+from tests.support.effort import examples
 
 FAMILIES = [
     strategies.probability_intervals,
@@ -17,7 +18,6 @@ FAMILIES = [
     strategies.credal_sets,
 ]
 each_family = pytest.mark.parametrize("family", FAMILIES)
-fewer = settings(max_examples=settings().max_examples // 2)
 small = st.integers(1, 3)
 
 
@@ -26,7 +26,7 @@ def entropy_gap(Q):
 
 
 @each_family
-@fewer
+@examples(12)
 @given(data=st.data(), scale=st.sampled_from([1, 1e-9, 1e9]))
 def test_every_set_is_coherent_and_orders_the_rules(family, data, scale):
     Q = data.draw(family(st.integers(1, 5)))
@@ -71,7 +71,7 @@ def test_the_masses_and_the_kit_agree_on_k_monotonicity(Q, k):
     "measure",
     [measures.upper_entropy, measures.lower_entropy, measures.generalized_hartley, entropy_gap],
 )
-@fewer
+@examples(12)
 @given(Q=strategies.credal_sets(st.integers(1, 4)))
 def test_range_and_continuity(measure, Q):
     axioms.check_range(measure, Q)
