@@ -27,12 +27,13 @@ def tables(
     and a negative with the next at or below, so one value serves a whole gap. Sorting makes the
     cost O(n log n), and the rest is linear.
     """
-    distinct, places = np.unique(scores, return_inverse=True)
-    is_knot, reaches = _ties(distinct, slack_of(distinct))
-    knots, places = distinct[is_knot], (is_knot.cumsum() - 1)[places]
+    distinct, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    joined, reaches = _ties(distinct, counts, slack_of(distinct))
+    kept, numbers = np.unique(joined, return_inverse=True)
+    knots, places = distinct[kept], numbers[places]
     counts, hits = np.bincount(places), np.bincount(places[positive], minlength=len(knots))
     mirrored = _with_positive(counts[::-1], (counts - hits)[::-1])
-    return knots, 1 - mirrored[::-1], _with_positive(counts, hits), reaches[is_knot]
+    return knots, 1 - mirrored[::-1], _with_positive(counts, hits), reaches[kept]
 
 
 def pairs(
@@ -47,17 +48,35 @@ def pairs(
     return low[below + tied], high[below]
 
 
-def _ties(distinct: Floats, slack: Floats) -> tuple[Mask, Floats]:
-    """Return which of the sorted scores are knots, and their reaches.
+def _ties(distinct: Floats, counts: Ints, slack: Floats) -> tuple[Ints, Floats]:
+    """Return the position of the knot that each of the sorted scores joins, and their reaches.
 
     A run of scores, each within rounding of the next, is one knot if all are within rounding of the
-    first. A longer run is of dense scores, which stay apart, and tie only with their equals.
+    first. A longer run is of dense scores, which stay apart, and tie only with their equals. But a
+    repeated row among them takes in those within rounding of it, if it outnumbers its neighbours.
     """
     starts = np.append(True, distinct[1:] - slack[1:] > distinct[:-1] + slack[:-1])
-    runs, firsts = starts.cumsum() - 1, np.flatnonzero(starts)
+    firsts = np.flatnonzero(starts)
     lasts = np.append(firsts[1:], len(distinct)) - 1
-    is_tie = (distinct[lasts] <= distinct[firsts] + slack[firsts])[runs]
-    return starts | ~is_tie, slack * is_tie
+    is_tie = distinct[lasts] <= distinct[firsts] + slack[firsts]
+    # Two scores cannot both be a majority within twice the slack, so their reaches never meet.
+    begins, ends = _within(distinct, 2 * slack)
+    before = np.append(0, counts.cumsum())
+    is_majority = 2 * counts > before[ends] - before[begins]
+    is_centre = is_majority & (counts > 1) & ~is_tie[starts.cumsum() - 1]
+    is_centre[firsts[is_tie]] = True
+    centres, positions = np.flatnonzero(is_centre), np.arange(len(distinct))
+    if len(centres):
+        begins, ends = (bound[centres] for bound in _within(distinct, slack))
+        nearest = ends.searchsorted(positions, "right").clip(max=len(centres) - 1)
+        is_taken = (begins[nearest] <= positions) & (positions < ends[nearest])
+        positions[is_taken] = centres[nearest[is_taken]]
+    return positions, slack * is_centre
+
+
+def _within(distinct: Floats, reach: Floats) -> tuple[Ints, Ints]:
+    """Return where the sorted scores within reach of each one begin and end."""
+    return distinct.searchsorted(distinct - reach), distinct.searchsorted(distinct + reach, "right")
 
 
 def _with_positive(counts: Ints, hits: Ints) -> Floats:

@@ -177,7 +177,8 @@ def test_errors_are_measured_on_other_groups_with_the_weights():
 @pytest.mark.parametrize("score", ["normalized", "quantile"])
 def test_a_constant_target_and_too_few_rows(score):
     model = ConformalRegressor(DummyRegressor(), nonconformity=score)
-    assert model.fit([[0]] * 40, [7] * 40).predict_interval([[1]]).tolist() == [[7, 7]]
+    ends = [7 - 14e-12, 7 + 14e-12]  # for rounding, 1e-12 of the centre and of the median target
+    assert model.fit([[0]] * 40, [7] * 40).predict_interval([[1]]).tolist() == [ends]
     with pytest.warns(cr.CredalWarning, match="too few"):
         model.fit([[0]] * 8, [7] * 8)
     assert model.predict_interval([[1]]).tolist() == [[-np.inf, np.inf]]

@@ -69,6 +69,7 @@ def row_by_row(method, rows):
         (Margins, learn.VennAbersClassifier, {}, "predict_proba"),
         (Probabilities, learn.ConformalClassifier, {}, "predict_p_values"),
         (Probabilities, learn.ConformalClassifier, {"class_conditional": True}, "predict_set"),
+        (Probabilities, learn.ConformalClassifier, {"nonconformity": "aps"}, "predict_p_values"),
         (Margins, learn.ConformalClassifier, {"nonconformity": own_scores}, "predict_p_values"),
         (Rounding, learn.NullSetClassifier, {}, "predict_set"),
     ],
@@ -88,8 +89,8 @@ def test_rounding_changes_no_full_conformal_rank(nonconformity):
     rows, X, y = repeated_rows(3, 3, np.float64)
     exact, rounding = (
         learn.ConformalClassifier(Probabilities(gaps), method="full", nonconformity=nonconformity)
-        .fit(X[(X != 0).any(axis=1)], y[(X != 0).any(axis=1)])  # "aps" jumps at equal classes
-        .predict_p_values(rows[1:])
+        .fit(X, y)
+        .predict_p_values(rows)
         for gaps in (0, 20)
     )
     assert_array_equal(rounding, exact)
@@ -102,6 +103,27 @@ def test_rounding_drops_no_value_from_an_interval():
     assert (low <= -1.4).all()
     assert (high >= 2).all()
     assert (high < 2 + 1e-11).all()
+
+
+@pytest.mark.parametrize("gaps", [0, 1])
+def test_an_exact_fit_covers_its_values_however_it_rounds_later(gaps):
+    y = np.arange(100) % 4 // 3 * 5.0  # mostly zeros
+    estimator = Rounding(gaps).fit(y[:, None])
+    model = learn.ConformalRegressor(FrozenEstimator(estimator)).fit(y[:, None], y)
+    estimator.gaps = 20
+    low, high = model.predict_interval(y[:, None]).T
+    assert ((low <= y) & (y <= high) & (high - low < 1e-10)).all()
+
+
+def test_a_repeated_row_among_dense_scores_keeps_its_tie():
+    X = np.zeros((2200, 2), np.float32)
+    X[:, 0] = np.append(1 + 1e-5 * np.arange(2000), [1.010005] * 200)
+    y = np.append(np.arange(2000) >= 1000, np.arange(200) % 2)
+    model = learn.VennAbersClassifier(FrozenEstimator(Margins().fit(X))).fit(X, y)
+    rows = X[[-1] * 3]
+    rows[:, 0] += [0, -1e-6, 1e-6]
+    assert model.predict_proba(rows)[:, 1] == pytest.approx([0.5] * 3, abs=0.01)
+    assert np.ptp(model.predict_proba(rows), axis=0).max() == 0
 
 
 @every_type

@@ -94,9 +94,10 @@ class ConformalRegressor(TakesGroupsAndWeights, RegressorMixin, BaseEstimator):
     array([[ 91., 109.]])
     """
 
-    # Older pickles have neither.
+    # Older pickles have none of these.
     nonconformity = "absolute"
     _band: bands.Band | None = None
+    _usual_size = 0.0  # of the targets. A prediction near 0 is what is left of terms that large
 
     def __init__(
         self,
@@ -159,6 +160,8 @@ class ConformalRegressor(TakesGroupsAndWeights, RegressorMixin, BaseEstimator):
         with np.errstate(over="ignore"):  # an error where the model has no spread
             self.calibration_scores_ = np.abs(held.y - centres) / spreads
         self.threshold_ = conformal_threshold(self.calibration_scores_, self.confidence_level)
+        sizes = np.abs(held.y[held.y != 0])
+        self._usual_size = float(np.quantile(sizes, 0.5, method="lower")) if len(sizes) else 0.0
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -193,7 +196,7 @@ class ConformalRegressor(TakesGroupsAndWeights, RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         centres, spreads = self._centres_and_spreads(X)
         # A value that ties with the threshold must stay inside, however the model rounds.
-        slack = TIE * np.abs(centres) if self.threshold_ else 0.0
+        slack = TIE * np.abs(centres) + TIE * self._usual_size
         with np.errstate(over="ignore"):
             radius = self.threshold_ * spreads * (1 + TIE) + slack
         return np.column_stack([centres - radius, centres + radius])

@@ -22,7 +22,7 @@ def class_scores(
     """
     if nonconformity in ("lac", "aps"):
         p, epsilon = class_probabilities(model, X, classes)
-        return 1 - p if nonconformity == "lac" else _mass_ahead(p), epsilon
+        return 1 - p if nonconformity == "lac" else _mass_ahead(p, epsilon), epsilon
     if nonconformity == "nearest_neighbor":
         return _spread(model.scores(X), "the scores", model, classes, np.inf), EPS
     name, given = "nonconformity(estimator, X)", nonconformity(model, X)
@@ -66,13 +66,14 @@ def _spread(values: Any, name: str, model: Any, classes: list[Any], fill: float)
     return spread
 
 
-def _mass_ahead(probabilities: Floats) -> Floats:
-    """Return the total probability of the classes that are strictly more probable than each."""
+def _mass_ahead(probabilities: Floats, epsilon: float) -> Floats:
+    """Return the total probability of the classes that exceed each by more than rounding."""
     order = np.argsort(-probabilities, axis=1)
     ranked = np.take_along_axis(probabilities, order, axis=1)
-    ahead = np.zeros(ranked.shape)
+    ahead, slack = np.zeros(ranked.shape), probability_slack(ranked, epsilon)
+    is_behind = (ranked + slack)[:, 1:] < ranked[:, :-1]
     # A tied class takes the score of the first of its run, so that the labels' order is idle.
-    ahead[:, 1:] = ranked[:, :-1].cumsum(axis=1) * (ranked[:, 1:] < ranked[:, :-1])
+    ahead[:, 1:] = ranked[:, :-1].cumsum(axis=1) * is_behind
     scores = np.empty(ranked.shape)
     np.put_along_axis(scores, order, np.maximum.accumulate(ahead, axis=1), axis=1)
     return scores
