@@ -18,9 +18,10 @@ from credal._solvers.jit import inlined, kernel
 def tables(
     scores: Floats, positive: Mask, slack_of: Callable[[Floats], Floats]
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return m knots, the m + 1 values that each end of a pair can take, and the knots' reaches.
+    """Return the tops of m knots, the m + 1 values of each end of a pair, and the knots' bottoms.
 
-    The knots are the scores that differ by more than rounding. One ties with all in its reach.
+    The knots are the scores that differ by more than rounding. One ties with all from its bottom
+    to its top.
 
     A query's pair is the isotonic regression at its score, after adding it to the rows as a
     negative and as a positive. An added positive always pools with the next score at or above it,
@@ -30,21 +31,22 @@ def tables(
     distinct, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
     joined, reaches = _ties(distinct, counts, slack_of(distinct))
     kept, numbers = np.unique(joined, return_inverse=True)
-    knots, places = distinct[kept], numbers[places]
+    knots, reaches, places = distinct[kept], reaches[kept], numbers[places]
     counts, hits = np.bincount(places), np.bincount(places[positive], minlength=len(knots))
     mirrored = _with_positive(counts[::-1], (counts - hits)[::-1])
-    return knots, 1 - mirrored[::-1], _with_positive(counts, hits), reaches[kept]
+    return knots + reaches, 1 - mirrored[::-1], _with_positive(counts, hits), knots - reaches
 
 
 def pairs(
-    scores: Floats, knots: Floats, low: Floats, high: Floats, reaches: Floats | float = 0.0
+    scores: Floats, tops: Floats, low: Floats, high: Floats, bottoms: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """Return both ends of each score's pair from `tables`, by one binary search.
 
-    The tables in older pickles have no reaches.
+    The tables in older pickles have no bottoms, as their knots are points.
     """
-    below = np.searchsorted(knots + reaches, scores)
-    tied = (below < len(knots)) & ((knots - reaches).take(below, mode="clip") <= scores)
+    bottoms = tops if bottoms is None else bottoms
+    below = np.searchsorted(tops, scores)
+    tied = (below < len(tops)) & (bottoms.take(below, mode="clip") <= scores)
     return low[below + tied], high[below]
 
 
