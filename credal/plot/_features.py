@@ -8,21 +8,27 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from credal._core.errors import InputError
-from credal._core.inputs.validation import as_finite
+from credal._core.inputs.validation import as_finite, as_floats
 from credal._core.types import Floats
 from credal.plot._canvas import as_axes, text
 
 
 class Features:
-    """The rows X (N, 1) or (N, 2), whose columns lie along the x and the y axis."""
+    """The rows X (N, 1) or (N, 2), whose columns lie along the x and the y axis.
+
+    A missing cell is NaN, and matplotlib leaves its row out.
+    """
 
     def __init__(self, X: Any, count: int) -> None:
-        self.values = as_finite(X, "X")
+        self.values = as_floats(X, "X")
+        as_finite(np.where(np.isnan(self.values), 0, self.values), "X")
         if self.values.shape[1:] != (count,) or not len(self.values):
             raise InputError(
                 f"X must have shape (N, {count}), with at least one row, "
                 f"but has shape {self.values.shape}"
             )
+        if (is_empty := np.isnan(self.values).all(axis=0)).any():
+            raise InputError(f"column {is_empty.argmax()} of X has only missing cells")
         self._frame = nw.from_native(X, eager_only=True, pass_through=True)
         is_frame = isinstance(self._frame, nw.DataFrame)
         self._columns = self._frame.columns if is_frame else None
@@ -40,7 +46,7 @@ class Features:
         """Return the limits that the axis was given, or else those of the rows with a margin."""
         if ax is not None and not (as_axes(ax).get_autoscalex_on, ax.get_autoscaley_on)[column]():
             return (ax.get_xlim, ax.get_ylim)[column]()
-        low, high = self.values[:, column].min(), self.values[:, column].max()
+        low, high = np.nanmin(self.values[:, column]), np.nanmax(self.values[:, column])
         margin = 0.1 * ((high - low) or abs(high) or 1)
         return low - margin, high + margin
 

@@ -35,7 +35,7 @@ def uncertainty_map(
     X : array_like or frame of shape (N, 2)
         Rows that the map is to cover. Limits that were set on `ax` take their place.
     y : array_like of shape (N,), optional
-        The classes of the rows. If given, the rows are drawn.
+        The classes of the rows. If given, the rows that have both cells are drawn.
     by : {"epistemic", "aleatoric", "total"}, default "epistemic"
         The part of the uncertainty to show.
     ax : matplotlib.axes.Axes, optional

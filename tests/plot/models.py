@@ -1,5 +1,7 @@
 """Models whose pictures are known."""
 
+import numpy as np
+
 import credal as cr
 
 
@@ -7,6 +9,7 @@ class Plane:
     classes_ = ("a", "b")
 
     def predict_uncertainty(self, rows):
+        rows = np.asarray(rows)
         return cr.Uncertainty(rows.sum(axis=1), rows[:, 0], rows[:, 1])
 
 

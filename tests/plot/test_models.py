@@ -52,6 +52,15 @@ def test_each_cell_of_a_map_shows_the_uncertainty_at_its_centre(by, weights):
     assert mesh.colorbar.ax.get_ylabel() == f"{by} uncertainty"
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_map_leaves_out_the_rows_that_lack_a_cell(frame):
+    table = frame({"u": [0.0, 10, 4, None], "v": [10.0, 30, None, 20]})
+    ax = plot.uncertainty_map(Plane(), table, ["b", "a", "b", "a"])
+    assert (ax.get_xlim(), ax.get_ylim()) == ((-1, 11), (8, 32))
+    drawn = [np.ma.compress_rows(marks.get_offsets()).tolist() for marks in ax.collections[1:]]
+    assert drawn == [[[10, 30]], [[0, 10]]]
+
+
 def test_rows_are_marked_by_class_in_the_order_of_the_model():
     ax = plot.uncertainty_map(Plane(), X, Y)
     _, a, b = ax.collections
@@ -113,7 +122,8 @@ def test_an_infinite_interval_fills_the_axes():
     [
         (lambda: plot.uncertainty_map(Plane(), X[:, :1]), r"shape \(N, 2\)"),
         (lambda: plot.uncertainty_map(Plane(), X[:0]), "at least one row"),
-        (lambda: plot.uncertainty_map(Plane(), [[0, np.nan]]), r"X\[0, 1\] must be finite"),
+        (lambda: plot.uncertainty_map(Plane(), [[0, np.inf]]), r"X\[0, 1\] must be finite"),
+        (lambda: plot.uncertainty_map(Plane(), [[0, np.nan]]), "column 1 of X has only missing"),
         (lambda: plot.uncertainty_map(Plane(), [["a", "b"]]), "real numbers"),
         (lambda: plot.uncertainty_map(Plane(), X, Y[:2]), "y has 2 rows, but X has 3"),
         (lambda: plot.uncertainty_map(Plane(), X, by="noise"), "by must be one of"),
