@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import credal as cr
 from credal.learn import CredalClassifier, GenerativeForestClassifier, UtilitySetClassifier
-from credal.learn._default import classifier, density, folds, members, novelty, pool
+from credal.learn._default import classifier, folds, members, novelty, pool, typicality
 from tests.learn.conventions import DRAWS_ROWS
 
 RNG = np.random.default_rng(0)
@@ -112,6 +112,12 @@ def test_a_seed_repeats_on_any_threads_and_leaves_them_as_they_were():
     assert all(pool in after for pool in before)
 
 
+@pytest.mark.parametrize("n_jobs", ["all", 0, 1.5])
+def test_a_bad_number_of_threads_is_named(n_jobs):
+    with pytest.raises(cr.InputError, match="n_jobs must be"):
+        CredalClassifier(n_jobs=n_jobs).fit(X, X[:, 0] > 0)
+
+
 def test_a_model_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(members, "N_TREES", 10**7)
     with pytest.raises(cr.IntractableError, match="limit is 3 GB"):
@@ -189,7 +195,8 @@ def test_a_broken_correlation_is_ignorance_though_each_cell_is_usual():
 def test_distances_leave_out_the_missing_cells():
     covariance, means, rows = np.cov(X[:20, :4].T), X[20:23, :4], X[30:40, :4].copy()
     rows[:, 1:][rows[:, 1:] > 0.5] = np.nan
-    for row, found in zip(rows, density._squared_distances(rows, means, covariance), strict=True):
+    distances = typicality._squared_distances(rows, means, covariance)
+    for row, found in zip(rows, distances, strict=True):
         seen = ~np.isnan(row)
         normal = multivariate_normal(row[seen], covariance[np.ix_(seen, seen)])
         assert_allclose(found, 2 * (normal.logpdf(row[seen]) - normal.logpdf(means[:, seen])))
@@ -258,7 +265,7 @@ def test_a_few_odd_rows_in_training_do_not_vouch_for_shifted_ones():
 def test_no_more_than_five_outliers_are_left_uncounted(n_odd, n_counted):
     levels, none = np.r_[np.full(n_odd, -100), np.linspace(-1, 0, 1000)], np.zeros(1000 + n_odd)
     reference = novelty.Novelty.of(np.zeros(3), levels, none, none + 1)
-    assert_allclose(reference.distrust(np.array([[-50]]), np.zeros(1)), 1 / (1 + n_counted))
+    assert_allclose(reference.n_as_strange(np.array([[-50]]), np.zeros(1)), n_counted)
 
 
 @pytest.mark.parametrize("rule", ["expected", "minimax_regret"])
@@ -273,3 +280,33 @@ def test_a_frame_asks_each_model_once_and_has_the_methods_answers(monkeypatch, r
     assert_array_equal(frame[["total", "aleatoric", "epistemic"]].T, model.predict_uncertainty(X))
     assert_array_equal(frame[["lower 0", "lower 1"]], model.predict_credal_set(X).lower)
     assert_array_equal(frame["action"], cr.learn.predict_action(model, X, costs, rule=rule))
+
+
+@pytest.mark.parametrize("mistyped", [10, 1e12])
+@pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
+def test_rare_flags_and_a_mistyped_cell_do_not_hide_a_number_out_of_range(unit, mistyped):
+    rng = np.random.default_rng(1)
+    table = np.c_[X[:, 0], rng.integers(11, size=600), rng.random((600, 15)) < 0.02]
+    table[0, 1] = mistyped
+    model, new = fitted(table[:500] * unit, X[:500, 0] > 0), table[500:].copy()
+    assert model.predict_set(new * unit).all(axis=1).mean() < 0.15
+    new[:, 1] = -3
+    assert model.predict_set(new * unit).all()
+
+
+def test_skewed_columns_that_rise_together_are_strange_within_their_ranges():
+    table = np.exp(1.5 * X)
+    model, new = fitted(table[:500], X[:500, 0] > 0), table[500:]
+    raised = np.minimum(new + 3 * table.std(axis=0) * (np.arange(8) > 3), table[:500].max(axis=0))
+    assert model.predict_set(raised).all(axis=1).mean() > 0.9
+
+
+def test_the_weeks_after_training_are_ordinary_and_later_years_are_not():
+    days = pd.date_range("2020-01-01", periods=500, freq="2D")
+    model = fitted(pd.DataFrame({"x": X[:500, 0], "day": days}), X[:500, 0] > 0)
+    soon, late = (
+        model.predict_set(pd.DataFrame({"x": X[500:, 0], "day": days[-1] + pd.Timedelta(days=n)}))
+        for n in (14, 700)
+    )
+    assert soon.all(axis=1).mean() < 0.2
+    assert late.all()

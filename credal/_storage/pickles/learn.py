@@ -30,7 +30,7 @@ def _blend(state: State) -> State:
         "weights_": np.array([state["weights_"], [1, 0, 0]]),
         "_base": np.zeros(len(state["classes_"])),
         "_folds": [],
-        "_densities": [],
+        "_typicalities": [],
         "_novelty": [],
         "_n_observations": 0.0,
     }

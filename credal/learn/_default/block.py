@@ -8,8 +8,9 @@ from scipy.special import entr
 
 from credal import measures
 from credal._core.types import Floats, Ints
-from credal.learn._default import pool
+from credal.learn._default import novelty, pool
 from credal.learn._default.members import Members
+from credal.learn._tables.normal_scores import ScoredRows
 
 
 class Answers(dict[str, np.ndarray]):
@@ -17,15 +18,15 @@ class Answers(dict[str, np.ndarray]):
 
 
 class Block:
-    """Rows, as `NormalScores.extended_cells` gives them, and a `CredalClassifier`'s answers.
+    """Rows, as `NormalScores.extended` gives them, and a `CredalClassifier`'s answers.
 
     `members` are those that the model fitted to all its rows. A model without folds has nothing to
     check its pool by. Its bounds are 0 and 1, and nothing is known to be noise.
     """
 
-    def __init__(self, model: Any, members: Members, extended: np.ndarray, n_unseen: Ints) -> None:
-        self._model, self._extended, self._n_unseen = model, extended, n_unseen
-        self._cells = members.scores.clipped(extended)
+    def __init__(self, model: Any, members: Members, rows: ScoredRows) -> None:
+        self._model, self._rows = model, rows
+        self._cells = members.scores.clipped(rows.cells)
         missing = np.isnan(self._cells)
         # A row that lacks a cell which training seldom lacked is judged as the masked rows were.
         is_masked = missing[:, model._complete].any(axis=1)
@@ -69,9 +70,12 @@ class Block:
         model = self._model
         if not model._folds:
             return np.zeros((len(self._pool), 1))
-        logs = np.array([fold.logs(self._extended, self._n_unseen) for fold in model._densities])
-        shares = [novelty.distrust(logs, self._n_missing) for novelty in model._novelty]
-        return np.choose(self._kinds, shares)[:, None]
+        scores = np.array([fold.scores(self._rows) for fold in model._typicalities])
+        shares = np.empty((len(self._pool), 1))
+        for kind, references in enumerate(model._novelty):
+            own = self._kinds == kind
+            shares[own, 0] = novelty.distrust(references, scores[:, own], self._n_missing[own])
+        return shares
 
     @cached_property
     def _voters(self) -> tuple[Floats, Floats]:

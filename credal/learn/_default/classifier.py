@@ -1,6 +1,7 @@
 """The default classifier as a scikit-learn estimator."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from credal._core.arrays import chunks
+from credal._core.errors import InputError
 from credal._core.results import Uncertainty
 from credal._core.runtime.threads import progress
 from credal._core.stored import Stored
@@ -20,15 +22,15 @@ from credal._sets.kinds.intervals import ProbabilityIntervals
 from credal.decision._best_set import best_prefixes
 from credal.learn._default import pool
 from credal.learn._default.block import Answers, Block
-from credal.learn._default.density import Density
 from credal.learn._default.folds import N_FOLDS, HeldOut, held_out, split
 from credal.learn._default.members import N_FAMILIES, Members, fit_members
 from credal.learn._default.novelty import Novelty, missing_trend
+from credal.learn._default.typicality import Typicality
 from credal.learn._samples.targets import classes_array
 from credal.learn._sklearn.answers import ProbabilisticClassifierMixin
 from credal.learn._sklearn.fitting import TakesGroups, refuse_one_class, whole_or_unfitted
 from credal.learn._sklearn.wrapping import copy_features, known_classes, with_raw_frame_tags
-from credal.learn._tables.normal_scores import read_scored
+from credal.learn._tables.normal_scores import ScoredRows, read_scored
 
 # A column that training lacked less often than this has taught the members nothing about its gaps.
 _SELDOM_MISSING = 0.05
@@ -141,7 +143,7 @@ class CredalClassifier(TakesGroups, ProbabilisticClassifierMixin, Stored, BaseEs
         self._complete = relative @ np.isnan(sample.X) < _SELDOM_MISSING * relative.sum()
         folds, self._n_observations = split(sample, rng)
         self._folds: list[Members] = []
-        self._densities: list[Density] = []
+        self._typicalities: list[Typicality] = []
         answers = []
         with self._threads():
             # All the rows first, so that a table that is too large is refused at once.
@@ -152,8 +154,8 @@ class CredalClassifier(TakesGroups, ProbabilisticClassifierMixin, Stored, BaseEs
                     self._members = members
                     continue
                 self._folds.append(members)
-                self._densities.append(density := Density.of(members, train))
-                answers.append(held_out(members, density, train, test, self._base, rng))
+                self._typicalities.append(typicality := Typicality.of(members, train))
+                answers.append(held_out(members, typicality, train, test, self._base, rng))
         self._calibrate([HeldOut.joined(list(kind)) for kind in zip(*answers, strict=True)])
         copy_features(self, scores.encoder)
         self.classes_ = classes_array(classes)
@@ -232,18 +234,19 @@ class CredalClassifier(TakesGroups, ProbabilisticClassifierMixin, Stored, BaseEs
         return Uncertainty(total, noise, total - noise)
 
     def _calibrate(self, kinds: list[HeldOut]) -> None:
-        """Learn the weights and the usual densities, for whole rows and then for masked ones."""
+        """Learn the weights and the usual scores, for whole rows and then for masked ones."""
         self.weights_ = np.full((2, N_FAMILIES), 1 / N_FAMILIES)
-        self._novelty: list[Novelty] = []
+        self._novelty: list[list[Novelty]] = []
         if not kinds:
             return
         both = HeldOut.joined(kinds)
-        trend = missing_trend(both.densities, both.n_missing)
+        trends = [missing_trend(scores, both.n_missing) for scores in both.typicalities.T]
         for weights, held in zip(self.weights_, kinds, strict=True):
             known = held.is_known  # a class that only the fold lacks would count against all three
             evidence, labels = held.logs[known] - self._base, held.labels[known]
             weights[:] = pool.pool_weights(self._base, evidence, labels, held.counts[known])
-            self._novelty.append(Novelty.of(trend, held.densities, held.n_missing, held.counts))
+            each = zip(trends, held.typicalities.T, strict=True)
+            self._novelty.append([Novelty.of(*pair, held.n_missing, held.counts) for pair in each])
 
     def _answer_once(self, X: Any) -> Answers:
         """Return what all the methods need, from one pass. Each takes it in place of X."""
@@ -254,17 +257,19 @@ class CredalClassifier(TakesGroups, ProbabilisticClassifierMixin, Stored, BaseEs
         check_is_fitted(self)
         if isinstance(X, Answers):
             return X
-        extended, n_unseen = self._members.scores.extended_cells(X)
-        results, blocks = [], list(chunks(len(extended), N_FAMILIES * len(self.classes_)))
+        table = self._members.scores.extended(X)
+        results, blocks = [], list(chunks(len(table.cells), N_FAMILIES * len(self.classes_)))
         with self._threads():
             for rows in progress(blocks, len(blocks), "blocks"):
-                block = Block(self, self._members, extended[rows], n_unseen[rows])
+                block = Block(self, self._members, ScoredRows._make(part[rows] for part in table))
                 results.append([getattr(block, name) for name in names])
         return Answers(zip(names, map(np.concatenate, zip(*results, strict=True)), strict=True))
 
     def _threads(self) -> Any:
         """Hold boosting to `n_jobs`. It would take every core, and crawl if any is busy."""
-        n_jobs = self.n_jobs or 1
+        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+            raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
         return threadpool_limits(n_jobs if n_jobs > 0 else None, "openmp")
 
     def __sklearn_is_fitted__(self) -> bool:

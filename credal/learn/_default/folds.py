@@ -7,10 +7,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from credal._core.types import Floats, Ints, Mask
-from credal.learn._default.density import Density
 from credal.learn._default.members import Members
+from credal.learn._default.typicality import Typicality
 from credal.learn._samples.groups import deal_folds, group_codes, in_proportion
 from credal.learn._samples.sample import Sample
+from credal.learn._tables.normal_scores import ScoredRows
 
 N_FOLDS = 3
 
@@ -25,7 +26,7 @@ class HeldOut(NamedTuple):
     """Answers on held-out rows. `counts` is the number of observations that each row is worth."""
 
     logs: Floats
-    densities: Floats
+    typicalities: Floats
     n_missing: Ints
     labels: Ints
     counts: Floats
@@ -57,7 +58,7 @@ def split(sample: Sample, rng: np.random.RandomState) -> tuple[list[tuple[Sample
 
 def held_out(
     members: Members,
-    density: Density,
+    typicality: Typicality,
     train: Sample,
     test: Sample,
     base: Floats,
@@ -68,9 +69,10 @@ def held_out(
 
     def answers(rows: Ints, masked: Mask) -> HeldOut:
         cells, labels = np.where(unseen[rows] | masked, np.nan, test.X[rows]), test.y[rows]
+        n_unseen = (unseen[rows] & ~masked).sum(axis=1)
         return HeldOut(
             members.logs(cells, base),
-            density.logs(cells, (unseen[rows] & ~masked).sum(axis=1)),
+            typicality.scores(ScoredRows(cells, members.scores.numbers(cells), n_unseen)),
             np.isnan(cells).sum(axis=1),
             labels,
             test.weights_or_ones[rows],

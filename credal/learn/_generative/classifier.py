@@ -196,7 +196,7 @@ class GenerativeForestClassifier(TakesGroups, ProbabilisticClassifierMixin, Stor
         True
         """
         check_is_fitted(self)
-        cells, n_unseen = self._scores.extended_cells(X)
+        cells, _, n_unseen = self._scores.extended(X)
         logs = over_rows(posteriors, self._circuit, cells, 1.0)[1]
         return logs + math.log(LEAST_PROBABILITY) * n_unseen
 

@@ -1,7 +1,7 @@
 """A raw table as normal scores and one-hot categories, for models that need a scale."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,6 +17,14 @@ from credal.learn._tables.encoder import TableEncoder
 _FARTHEST = 1e6
 
 _UNSEEN = -1.0
+
+
+class ScoredRows(NamedTuple):
+    """Cells, the numeric ones as they were given, and each row's count of unseen categories."""
+
+    cells: np.ndarray
+    numbers: Floats
+    n_unseen: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +55,8 @@ class NormalScores(Stored):
         """Return the (N, F) cells. A number beyond the range of training is taken for that end."""
         return self.scored(self.encoder.transform(X, warn_of_unseen=True, largest=HUGE))
 
-    def extended_cells(self, X: Any) -> tuple[np.ndarray, Ints]:
-        """Return cells whose scores go on at their mean slope, and each row's unseen categories."""
+    def extended(self, X: Any) -> ScoredRows:
+        """Return rows whose scores go on beyond the range of training, at their mean slope."""
         matrix = self.encoder.transform(X, unseen=_UNSEEN, largest=HUGE)
         cells = self.scored(matrix)
         for j, (values, scores) in enumerate(self.knots):
@@ -61,10 +69,18 @@ class NormalScores(Stored):
         codes = cells[:, self.n_numbers :]
         unseen = codes == _UNSEEN
         codes[unseen] = np.nan
-        return cells, unseen.sum(axis=1)
+        return ScoredRows(cells, matrix[:, self.order[: self.n_numbers]], unseen.sum(axis=1))
+
+    def numbers(self, cells: np.ndarray) -> Floats:
+        """Return the numbers behind the scores of training rows."""
+        numbers = np.full((len(cells), self.n_numbers), np.nan)
+        for found, column, (values, scores) in zip(numbers.T, cells.T, self.knots, strict=False):
+            seen = ~np.isnan(column)
+            found[seen] = values[scores.astype(np.float32).searchsorted(column[seen])]
+        return numbers
 
     def clipped(self, extended: np.ndarray) -> np.ndarray:
-        """Return what `cells` gives, from what `extended_cells` does."""
+        """Return what `cells` gives, from the cells of `extended`."""
         cells = extended.copy()
         for column, (_, scores) in zip(cells.T, self.knots, strict=False):
             if len(scores):
