@@ -30,6 +30,9 @@ _SMALL_TABLE, _STEP = 500, 0.1
 # Boosting allows no more bins, and keeps its weighted gradients in float32.
 _MOST_BINS, _HEAVIEST = 255, 1e15
 
+# Finer bins predict no better, and take most of a wide table's time. So many are always allowed.
+_ROWS_A_BIN, _ENOUGH_BINS = 4, 32
+
 # Each member is mixed with this much of the base rates, so that none has a veto. The uniform
 # distribution would not do: it would raise the probability of a rare class several times.
 _FLOOR = 0.01
@@ -81,7 +84,8 @@ def fit_members(
     if weights is not None:
         weights = weights / max(1.0, weights.max() / _HEAVIEST)
     # Every node pays for every bin of every column, used or not.
-    n_bins = min(max([2, *(len(values) for values, _ in scores.knots)]), _MOST_BINS)
+    n_values = max([2, *(len(values) for values, _ in scores.knots)])
+    n_bins = min(n_values, max(len(labels) // _ROWS_A_BIN, _ENOUGH_BINS), _MOST_BINS)
     stride = 2 if n_rows < _SMALL_TABLE else 1
     # Early stopping would hold out rows by itself, without regard to groups or rare classes.
     boosting = HistGradientBoostingClassifier(
