@@ -290,8 +290,34 @@ def test_rare_flags_and_a_mistyped_cell_do_not_hide_a_number_out_of_range(unit, 
     table[0, 1] = mistyped
     model, new = fitted(table[:500] * unit, X[:500, 0] > 0), table[500:].copy()
     assert model.predict_set(new * unit).all(axis=1).mean() < 0.15
-    new[:, 1] = -3
-    assert model.predict_set(new * unit).all()
+    for number in -4, 14:
+        new[:, 1] = number
+        assert model.predict_set(new * unit).all()
+
+
+@pytest.mark.parametrize(("column", "number"), [(1, 0), (1, 100), (2, -5)])
+def test_long_tails_do_not_hide_a_number_past_a_bounded_end(column, number):
+    rng = np.random.default_rng(1)
+    table = np.exp(rng.normal(size=(700, 21)))
+    table[:, 1] = rng.uniform(18, 80, 700)
+    model, new = fitted(table[:600], table[:600, 0] > 1), table[600:]
+    new[:, column] = number
+    assert model.predict_set(new).all()
+
+
+def test_the_next_year_is_ordinary_and_the_next_decade_is_not():
+    model = fitted(np.c_[X[:500, :2], 2003 + np.arange(500) % 6], X[:500, 0] > 0)
+    soon, late = (model.predict_set(np.c_[X[500:, :2], [year] * 100]) for year in (2009, 2018))
+    assert soon.all(axis=1).mean() < 0.2
+    assert late.all()
+
+
+@pytest.mark.parametrize("weights", [(1e-200, 1e200), (1e-320, 1)])
+def test_a_class_of_next_to_no_weight_is_never_predicted(weights):
+    y = X[:100, 0] > 0
+    model = fitted(X[:100], y, np.where(y, *weights))
+    assert not model.predict(X).any()
+    assert model.predict_proba(X[:100][~y])[:, 1].mean() < 0.1
 
 
 def test_skewed_columns_that_rise_together_are_strange_within_their_ranges():

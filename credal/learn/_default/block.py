@@ -71,10 +71,14 @@ class Block:
         if not model._folds:
             return np.zeros((len(self._pool), 1))
         scores = np.array([fold.scores(self._rows) for fold in model._typicalities])
+        numbers = self._rows.numbers
+        beyond = np.mean([fold.deviations_beyond(numbers) for fold in model._typicalities], axis=0)
         shares = np.empty((len(self._pool), 1))
         for kind, references in enumerate(model._novelty):
             own = self._kinds == kind
-            shares[own, 0] = novelty.distrust(references, scores[:, own], self._n_missing[own])
+            shares[own, 0] = novelty.distrust(
+                references, scores[:, own], self._n_missing[own], beyond[own]
+            )
         return shares
 
     @cached_property

@@ -63,11 +63,14 @@ class Novelty(Stored):
         return self.below[self.levels.searchsorted(levels, "right")].mean(axis=0)
 
 
-def distrust(references: list[Novelty], scores: Floats, n_missing: Ints) -> Floats:
-    """Return the (N,) shares, from the (F, N, 3) scores and a reference for each of the three."""
+def distrust(references: list[Novelty], scores: Floats, n_missing: Ints, beyond: Floats) -> Floats:
+    """Return the (N,) shares, from the (F, N, 3) scores and a reference for each of the three.
+
+    `beyond` has the standard deviations by which each row lies beyond the ranges.
+    """
     counts = [one.n_as_strange(scores[..., k], n_missing) for k, one in enumerate(references)]
     shares = _STRENGTH / (_STRENGTH + np.array(counts))
-    shares[2] = np.minimum(shares[2], -_DISTRUST_BEYOND * scores[..., 2].mean(axis=0))
+    shares[2] = np.minimum(shares[2], _DISTRUST_BEYOND * beyond)
     return np.minimum(shares.max(axis=0), _MOST_DISTRUST)
 
 

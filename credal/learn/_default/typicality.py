@@ -17,6 +17,7 @@ from credal._core.arrays import chunks
 from credal._core.stored import Stored
 from credal._core.types import Floats, Ints
 from credal.learn._default.members import Members
+from credal.learn._default.ranges import Ranges
 from credal.learn._generative.circuit import Circuit, over_rows
 from credal.learn._generative.leaves import LEAST_PROBABILITY
 from credal.learn._generative.posterior import POWER, posteriors
@@ -35,9 +36,11 @@ _UNSEEN = 2 * math.log(LEAST_PROBABILITY)
 # A column's mean and deviation leave out the cells past this normal score, 1.4% at each end.
 _CENTRAL_SCORE = 2.2
 
-# The most deviations that one cell counts for, from the mean and beyond the range. Otherwise the
-# long tail of one column would make its ordinary rows the strangest.
-_FARTHEST, _FARTHEST_BEYOND = 3.0, 1.0
+# The most deviations that one cell counts for, or a long tail's ordinary rows would be strangest.
+_FARTHEST = 3.0
+
+# The least weight beside a greatest of 1, so that no class's share underflows.
+_LIGHTEST = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,7 @@ class Typicality(Stored):
     """
 
     circuit: Circuit
-    ends: Floats  # the least and the greatest number of each column
+    ranges: Ranges
     centres: Floats
     deviations: Floats
     graded: Ints
@@ -61,36 +64,36 @@ class Typicality(Stored):
     def of(cls, members: Members, sample: Sample) -> Self:
         """Fit the rows that the members were fitted to. A missing number counts as the mean."""
         scores, weights = members.scores, sample.weights_or_ones / sample.weights_or_ones.max()
-        numbers = scores.numbers(sample.X)
-        ends = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
+        numbers, weights = scores.numbers(sample.X), np.maximum(weights, _LIGHTEST)
         is_central = np.abs(sample.X[:, : scores.n_numbers]) <= _CENTRAL_SCORE
-        centres, deviations = _moments(np.where(is_central, numbers, np.nan), weights)
-        # A column with one value in nearly all rows is measured by its range.
-        deviations = np.where(deviations > 0, deviations, ends[1] - ends[0])
-        deviations = np.where(deviations > 0, deviations, 1.0)
+        central = np.where(is_central, numbers, np.nan)
+        ranges, (centres, deviations) = Ranges.of(numbers, central), _moments(central, weights)
+        # A column with one value in nearly all rows is measured by its longer tail.
+        deviations = np.where(deviations > 0, deviations, ranges.tails.max(axis=0))
         graded = np.flatnonzero([len(values) > 2 for values, _ in scores.knots])
-        standard = np.nan_to_num(_standardised(numbers, centres, deviations)[:, graded])
+        standard = np.nan_to_num(_standardised(numbers - centres, deviations)[:, graded])
         normals = _normals(standard, members.known.searchsorted(sample.y), weights)
-        return cls(members.circuit, ends, centres, deviations, graded, *normals)
+        return cls(members.circuit, ranges, centres, deviations, graded, *normals)
 
     def scores(self, rows: ScoredRows) -> Floats:
-        """Return the (N, 3) log densities of the forest and the normals, and minus the excess.
-
-        The excess is the sum of a row's deviations beyond the ranges.
-        """
+        """Return the (N, 3) scores of the forest, the normal distributions and the ranges."""
         found = np.zeros((len(rows.cells), 3))
         found[:, 0] = over_rows(posteriors, self.circuit, rows.cells, POWER)[1] / POWER
         found[:, 0] += _UNSEEN * rows.n_unseen
         for some in chunks(len(found), _BLOCK * (_BLOCK + len(self.means))):
             numbers = rows.numbers[some]
-            beyond = np.abs(_standardised(numbers, numbers.clip(*self.ends), self.deviations))
-            found[some, 2] = -np.nansum(np.minimum(beyond, _FARTHEST_BEYOND), axis=1)
+            found[some, 2] = -self.ranges.surprise(numbers)
             if self.covariances:
                 found[some, 1] = self._normal_logs(numbers)
         return found
 
+    def deviations_beyond(self, numbers: Floats) -> Floats:
+        """Return each row's sum of standard deviations beyond the ranges."""
+        excess = _standardised(self.ranges.excess(numbers), self.deviations)
+        return np.nansum(np.abs(excess), axis=1)
+
     def _normal_logs(self, numbers: Floats) -> Floats:
-        standard = _standardised(numbers, self.centres, self.deviations)[:, self.graded]
+        standard = _standardised(numbers - self.centres, self.deviations)[:, self.graded]
         squares = np.zeros((len(numbers), len(self.means)))
         for k, covariance in enumerate(self.covariances):
             block = slice(k * _BLOCK, (k + 1) * _BLOCK)
@@ -111,9 +114,9 @@ def _moments(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return least + widths * means, widths * np.sqrt((shares * (offsets - means) ** 2).sum(axis=0))
 
 
-def _standardised(numbers: Floats, centres: Floats, deviations: Floats) -> Floats:
+def _standardised(offsets: Floats, deviations: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return ((numbers - centres) / deviations).clip(-_FARTHEST, _FARTHEST)
+        return (offsets / deviations).clip(-_FARTHEST, _FARTHEST)
 
 
 def _normals(numbers: Floats, labels: Ints, weights: Floats) -> tuple[Floats, Floats, list[Floats]]:
