@@ -20,7 +20,10 @@ class Features:
     """
 
     def __init__(self, X: Any, count: int) -> None:
-        self.values = as_floats(X, "X")
+        self._frame = nw.from_native(X, eager_only=True, pass_through=True)
+        is_frame = isinstance(self._frame, nw.DataFrame)
+        self._columns = self._frame.columns if is_frame else None
+        self.values = as_floats(self._frame.to_numpy() if is_frame else X, "X")
         as_finite(np.where(np.isnan(self.values), 0, self.values), "X")
         if self.values.shape[1:] != (count,) or not len(self.values):
             raise InputError(
@@ -29,9 +32,6 @@ class Features:
             )
         if (is_empty := np.isnan(self.values).all(axis=0)).any():
             raise InputError(f"column {is_empty.argmax()} of X has only missing cells")
-        self._frame = nw.from_native(X, eager_only=True, pass_through=True)
-        is_frame = isinstance(self._frame, nw.DataFrame)
-        self._columns = self._frame.columns if is_frame else None
 
     def require_as_many(self, y: Sized) -> None:
         """Refuse targets for other rows."""

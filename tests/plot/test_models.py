@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -52,7 +54,9 @@ def test_each_cell_of_a_map_shows_the_uncertainty_at_its_centre(by, weights):
     assert mesh.colorbar.ax.get_ylabel() == f"{by} uncertainty"
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    "frame", [pd.DataFrame, pl.DataFrame, partial(pd.DataFrame, dtype="Int64")]
+)
 def test_a_map_leaves_out_the_rows_that_lack_a_cell(frame):
     table = frame({"u": [0.0, 10, 4, None], "v": [10.0, 30, None, 20]})
     ax = plot.uncertainty_map(Plane(), table, ["b", "a", "b", "a"])
