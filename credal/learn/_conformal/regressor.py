@@ -206,13 +206,17 @@ class ConformalRegressor(TakesGroups, LabelledRegressorMixin, Stored, BaseEstima
         check_is_fitted(self)
         ends, slack = self._ends(*self._centres_and_spreads(X))
         # A value that ties with the threshold must stay inside, however the model rounds.
-        return ends + self._factor * slack * [-1, 1]
+        # Column by column, since NumPy broadcasts slowly along an axis of two.
+        margin = self._factor * slack[:, 0]
+        ends[:, 0] -= margin
+        ends[:, 1] += margin
+        return ends
 
     def _ends(self, centres: Floats, spreads: Floats | float) -> tuple[Floats, Floats]:
         """Return the (N, 2) ends, and the (N, 1) rounding of a float64 model in them."""
         with np.errstate(over="ignore"):
             radius = self.threshold_ * spreads
-            slack = TIE * np.abs(centres) + TIE * self._usual_size + TIE * radius
+            slack = TIE * np.abs(centres) + (TIE * self._usual_size + TIE * radius)
             return np.column_stack([centres - radius, centres + radius]), slack[:, None]
 
     def _centres_and_spreads(self, X: Any) -> tuple[Floats, Floats | float]:
