@@ -129,6 +129,8 @@ def rejection(fold: Fold) -> Iterator[Figures]:
 def small_samples(fold: Fold) -> Iterator[Figures]:
     rows = np.random.default_rng(fold.seed).permutation(len(fold.labels))[:FEW_ROWS]
     few, X = replace(fold, known=fold.known.iloc[rows], labels=fold.labels[rows]), fold.queries
+    if len(set(few.labels)) == 1:  # which the generative forest refuses
+        return
     generative = few.generative
     yield {
         "forest": few.accuracy(few.forest, one_hot(X)),

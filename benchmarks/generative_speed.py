@@ -129,13 +129,14 @@ def main() -> None:
     options = parser.parse_args()
     fitting = ["growing, s", "converting", "all of `fit`"]
     calls = ["`predict_proba`", "`predict_set`", "`predict_robustness`", "`predict_proba`, gaps"]
+    # This comes first, because on Linux a new process inherits its parent's peak.
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        rows = (pool.apply(memory, LARGE[name]) for name in options.memory)
+        print_table(["classes", "random labels", *fitting, "peak memory, GB"], rows)
     with one_thread():
         warm_up()
         header = ["table", *fitting, "forest's `predict_proba`, ms", *calls]
         print_table(header, map(speed, options.tables))
-    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        rows = (pool.apply(memory, LARGE[name]) for name in options.memory)
-        print_table(["classes", "random labels", *fitting, "peak memory, GB"], rows)
 
 
 if __name__ == "__main__":

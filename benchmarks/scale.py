@@ -83,7 +83,8 @@ def delay_of_ctrl_c(job: Job, n_threads: int, after: float) -> tuple[float, floa
     except KeyboardInterrupt:
         raised = time.perf_counter() - due
         for thread in set(threading.enumerate()) - {threading.current_thread()}:
-            thread.join()
+            if thread.is_alive():  # the signal can fall while one is starting
+                thread.join()
         return raised, time.perf_counter() - due
 
 
