@@ -114,8 +114,9 @@ def _read_cases(
     from credal._cli.table.sheet import open_sheet
 
     wanted = options.id[0] if options.id else ""
+    cure = "The table needs a header that names the variables"
     request = Request(
-        options.cases, wanted, options.encoding, None, options.skip, sheet=options.sheet
+        options.cases, wanted, options.encoding, None, options.skip, True, options.sheet, cure
     )
     with open_sheet(request) as sheet:
         ids, columns = sheet.require(*options.id), {}

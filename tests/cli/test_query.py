@@ -83,6 +83,7 @@ def test_a_tolerance_counts_as_closed(credal):
         ("rain\nyes\nperhaps\n", "lawn.bif", "line 3: column 'rain' holds 'perhaps'"),
         ("rain\nyes\n", "lawn.bif --given rain=no", "in one and in --given"),
         ("0,1\n0,0\n0,1\n", "two.uai", "impossible in the case 2 of cases.csv"),
+        ("yes,yes\nno,no\n", "lawn.bif", "needs a header that names the variables"),
     ],
 )
 def test_bad_cases(credal, text, line, message):

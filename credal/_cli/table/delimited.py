@@ -137,8 +137,7 @@ def _from_header(request: Request, head: list[Line]) -> list[Line]:
     if any(width(above, separator) >= n_names for above in range(k)):
         raise CommandError(
             f"{request.path} begins with {title!r}, but {request.wanted!r} first stands on line "
-            f"{start}. If that is the header, pass --skip {start - 1}. If the table has no header, "
-            "pass --no-header, and name columns by their numbers"
+            f"{start}. If that is the header, pass --skip {start - 1}. {request.header_cure}"
         )
     notice(f"{request.path}: the header is on line {start}, and what is above it is left out.")
     return head[k:]

@@ -22,6 +22,9 @@ class Request:
     skip: int = 0
     has_header: bool = True
     sheet: str | None = None
+    header_cure: str = (
+        "If the table has no header, pass --no-header, and name columns by their numbers"
+    )
 
     def limit(self, n_bytes: int = 0, n_cells: int = 0) -> None:
         """Refuse a file that unpacks to too much."""

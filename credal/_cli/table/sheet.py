@@ -17,7 +17,6 @@ from credal._cli.table.numbers import decimal_mark, number
 _SAMPLE = 1000
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?")
-_NO_HEADER = "If the table has no header, pass --no-header, and name columns by their numbers"
 
 
 class Sheet:
@@ -37,7 +36,7 @@ class Sheet:
             if name in self._positions:
                 raise CommandError(
                     f"{self.path}, {grid.place(0)}: two columns are named {name!r}. Rename one, or "
-                    f"pass --skip for any lines above the header. {_NO_HEADER}"
+                    f"pass --skip for any lines above the header. {request.header_cure}"
                 )
             if name or not request.has_header or self._text(j).any():
                 self._positions[name or f"column {j + 1}"] = j
@@ -87,7 +86,7 @@ class Sheet:
         elif self.width == 1:
             message += ". Separate cells with commas, semicolons or tabs, and quote only whole ones"
         elif self._request.has_header and len(absent) == len(found):
-            message += f". {_NO_HEADER}"
+            message += f". {self._request.header_cure}"
         raise CommandError(message)
 
     def place(self, row: int) -> str:
@@ -125,7 +124,7 @@ class Sheet:
         if 2 * (n_like_data - 1) >= len(self.names) - 1:
             raise CommandError(
                 f"{self.path}, {self.grid.place(0)} is no header, or is repeated: its names are "
-                f"among the values below them. Delete any repeats. {_NO_HEADER}"
+                f"among the values below them. Delete any repeats. {self._request.header_cure}"
             )
 
     def check_totals(self) -> None:
