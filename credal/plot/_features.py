@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from credal._core.errors import InputError
-from credal._core.inputs.validation import as_finite, as_floats
+from credal._core.inputs.validation import Argument, as_finite, as_floats
 from credal._core.types import Floats
 from credal.plot._canvas import as_axes, text
 
@@ -24,13 +24,14 @@ class Features:
         is_frame = isinstance(self._frame, nw.DataFrame)
         self._columns = self._frame.columns if is_frame else None
         self.values = as_floats(self._frame.to_numpy() if is_frame else X, "X")
-        as_finite(np.where(np.isnan(self.values), 0, self.values), "X")
+        is_missing = np.isnan(self.values)
+        as_finite(np.where(is_missing, 0, self.values), Argument("X", X))
         if self.values.shape[1:] != (count,) or not len(self.values):
             raise InputError(
                 f"X must have shape (N, {count}), with at least one row, "
                 f"but has shape {self.values.shape}"
             )
-        if (is_empty := np.isnan(self.values).all(axis=0)).any():
+        if (is_empty := is_missing.all(axis=0)).any():
             raise InputError(f"column {is_empty.argmax()} of X has only missing cells")
 
     def require_as_many(self, y: Sized) -> None:

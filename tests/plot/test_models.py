@@ -127,6 +127,7 @@ def test_an_infinite_interval_fills_the_axes():
         (lambda: plot.uncertainty_map(Plane(), X[:, :1]), r"shape \(N, 2\)"),
         (lambda: plot.uncertainty_map(Plane(), X[:0]), "at least one row"),
         (lambda: plot.uncertainty_map(Plane(), [[0, np.inf]]), r"X\[0, 1\] must be finite"),
+        (lambda: plot.uncertainty_map(Plane(), pd.DataFrame({"u": [np.inf]})), r"X\[0, 'u'\]"),
         (lambda: plot.uncertainty_map(Plane(), [[0, np.nan]]), "column 1 of X has only missing"),
         (lambda: plot.uncertainty_map(Plane(), [["a", "b"]]), "real numbers"),
         (lambda: plot.uncertainty_map(Plane(), X, Y[:2]), "y has 2 rows, but X has 3"),
