@@ -151,8 +151,8 @@ def sets(model: Any, X: pd.DataFrame) -> np.ndarray:
     return decision.best_set(model.predict_proba(X), utility="u65")
 
 
-def u65(split: Split, model: Any, X: pd.DataFrame) -> float:
-    labels = pd.Series(learn.set_labels(sets(model, X), model.classes_))
+def u65(split: Split, model: Any, chosen: np.ndarray) -> float:
+    labels = pd.Series(learn.set_labels(chosen, model.classes_))
     return metrics.set_utility(split.truth, labels, classes=np.unique(split.y))
 
 
@@ -160,14 +160,15 @@ def scores(split: Split, model: Any) -> dict[str, float]:
     X, truth, costs = split.queries, split.truth, cost_table(split.y)
     chances = (model.predict_proba(X) * (truth[:, None] == model.classes_)).sum(axis=1)
     lacking = X.mask(np.random.default_rng(0).random(X.shape) < MISSING)
+    chosen = sets(model, X)
     return {
         "accuracy": model.score(X, truth),
-        "u65": u65(split, model, X),
+        "u65": u65(split, model, chosen),
         "log loss": -np.log(chances.clip(LEAST_PROBABILITY)).mean(),
         "cost": metrics.mean_cost(truth, learn.predict_action(model, X, costs), costs),
-        "full sets": sets(model, X).all(axis=1).mean(),
+        "full sets": chosen.all(axis=1).mean(),
         "accuracy, cells missing": model.score(lacking, truth),
-        "u65, cells missing": u65(split, model, lacking),
+        "u65, cells missing": u65(split, model, sets(model, lacking)),
     }
 
 

@@ -114,9 +114,14 @@ def _read_cases(
     from credal._cli.table.sheet import open_sheet
 
     wanted = options.id[0] if options.id else ""
-    cure = "The table needs a header that names the variables"
     request = Request(
-        options.cases, wanted, options.encoding, None, options.skip, True, options.sheet, cure
+        options.cases,
+        wanted,
+        options.encoding,
+        None,
+        options.skip,
+        sheet=options.sheet,
+        header_cure="The table needs a header that names the variables",
     )
     with open_sheet(request) as sheet:
         ids, columns = sheet.require(*options.id), {}

@@ -266,6 +266,8 @@ def test_no_more_than_five_outliers_are_left_uncounted(n_odd, n_counted):
     levels, none = np.r_[np.full(n_odd, -100), np.linspace(-1, 0, 1000)], np.zeros(1000 + n_odd)
     reference = novelty.Novelty.of(np.zeros(3), levels, none, none + 1)
     assert_allclose(reference.n_as_strange(np.array([[-50]]), np.zeros(1)), n_counted)
+    share = novelty.distrust([reference] * 3, np.full((1, 1, 3), -50), np.zeros(1), np.zeros(1))
+    assert_allclose(share, 1 / (1 + 2 * n_counted))
 
 
 @pytest.mark.parametrize("rule", ["expected", "minimax_regret"])

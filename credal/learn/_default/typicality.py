@@ -63,11 +63,13 @@ class Typicality(Stored):
     @classmethod
     def of(cls, members: Members, sample: Sample) -> Self:
         """Fit the rows that the members were fitted to. A missing number counts as the mean."""
-        scores, weights = members.scores, sample.weights_or_ones / sample.weights_or_ones.max()
-        numbers, weights = scores.numbers(sample.X), np.maximum(weights, _LIGHTEST)
+        scores = members.scores
+        weights = np.maximum(sample.weights_or_ones / sample.weights_or_ones.max(), _LIGHTEST)
+        numbers = scores.numbers(sample.X)
         is_central = np.abs(sample.X[:, : scores.n_numbers]) <= _CENTRAL_SCORE
         central = np.where(is_central, numbers, np.nan)
-        ranges, (centres, deviations) = Ranges.of(numbers, central), _moments(central, weights)
+        ranges = Ranges.of(numbers, central)
+        centres, deviations = _moments(central, weights)
         # A column with one value in nearly all rows is measured by its longer tail.
         deviations = np.where(deviations > 0, deviations, ranges.tails.max(axis=0))
         graded = np.flatnonzero([len(values) > 2 for values, _ in scores.knots])
